@@ -1,0 +1,27 @@
+"""An empathetic chatbot, its trainer, and a scorer of empathy. Only these names are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from empbot.errors import EmpbotError
+
+if TYPE_CHECKING:
+    from empbot.chat.chatbot import Chatbot, Reply
+    from empbot.scoring.critic import Critic
+    from empbot.scoring.results import Score
+
+__all__ = ["Chatbot", "Critic", "EmpbotError", "Reply", "Score"]
+
+# Imported on first use, so that `import empbot` loads no torch.
+_HOMES = {
+    "Chatbot": "empbot.chat.chatbot",
+    "Reply": "empbot.chat.chatbot",
+    "Critic": "empbot.scoring.critic",
+    "Score": "empbot.scoring.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'empbot' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

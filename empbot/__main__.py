@@ -1,0 +1,3 @@
+from empbot.cli import main
+
+main()

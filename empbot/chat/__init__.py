@@ -1,0 +1,1 @@
+"""Safety, then candidates, then ranking, then a reply."""

@@ -1,0 +1,25 @@
+"""The command line. Commands import torch only when they run, so that --help is quick."""
+
+import sys
+
+from typer import Typer
+
+from empbot.cli import train
+from empbot.errors import EmpbotError
+
+app = Typer(
+    help="An empathetic chatbot, its trainer, and a scorer of empathy.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich tracebacks can print local variables, which hold what users typed.
+    pretty_exceptions_enable=False,
+)
+app.add_typer(train.app, name="train", no_args_is_help=True)
+
+
+def main() -> None:
+    try:
+        app(prog_name="empbot")
+    except EmpbotError as error:
+        print(f"empbot: {error}", file=sys.stderr)
+        sys.exit(2)

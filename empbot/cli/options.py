@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Data = Annotated[
+    Path | None,
+    Option(
+        envvar="EMPBOT_DATA",
+        help="The data folder, or EmpatheticDialogues' folder or tarball.",
+        show_default=False,
+    ),
+]
+Output = Annotated[
+    Path, Option("--output", "-o", help="A .jsonl file to write; - is standard output.")
+]
+Generator = Annotated[
+    str | None, Option("--model", help="A shipped name, a folder or a hub id.", show_default=False)
+]
+Ranker = Annotated[str, Option("--critic", help="The critic that picks among the candidates.")]
+Candidates = Annotated[int, Option(min=1, max=64, help="How many replies to sample and rank.")]
+Seed = Annotated[int | None, Option(min=0, max=2**32 - 1, help="Makes the result repeatable.")]
+Region = Annotated[
+    str | None,
+    Option(
+        envvar="EMPBOT_REGION",
+        help="A two-letter country code, for crisis contacts.",
+        show_default=False,
+    ),
+]

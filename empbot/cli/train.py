@@ -1,0 +1,95 @@
+"""`empbot train`."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from empbot.cli.options import Data, Seed
+from empbot.errors import EmpbotError
+
+app = Typer(help="Train a model from a recipe. Run the same command again to resume.")
+
+Out = Annotated[Path, Option("--out", "-o", help="The run's folder; --model accepts it afterwards.")]
+Config = Annotated[Path | None, Option(help="A TOML recipe. Flags override it.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Any recipe setting; see docs/training.md."),
+]
+Base = Annotated[str | None, Option(help="The pretrained model: a hub id or a folder.")]
+Init = Annotated[str | None, Option(help="An empbot model to continue from, such as paper.")]
+Epochs = Annotated[float | None, Option(help="Passes over the data.")]
+MaxExamples = Annotated[int | None, Option(help="Train on a sample of this size.")]
+
+
+def _overrides(settings: list[str] | None, **flags: object) -> dict[str, object]:
+    overrides: dict[str, object] = {}
+    for setting in settings or ():
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise EmpbotError(f"--set takes NAME=VALUE, not {setting!r}")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        overrides[name.strip().replace("-", "_")] = value
+    return overrides | {name: value for name, value in flags.items() if value is not None}
+
+
+@app.command()
+def generator(
+    out: Out,
+    config: Config = None,
+    data: Data = None,
+    dialogues: Annotated[
+        Path | None, Option(help="Your own `messages` JSONL, in place of EmpatheticDialogues.")
+    ] = None,
+    critic: Annotated[
+        str | None, Option(help="An empbot critic, or a Hugging Face binary classifier.")
+    ] = None,
+    base_model: Base = None,
+    init: Init = None,
+    epochs: Epochs = None,
+    max_examples: MaxExamples = None,
+    seed: Seed = None,
+    settings: Settings = None,
+) -> None:
+    """Fine-tune a T5 with the language, sentiment, similarity and critic losses."""
+    from empbot.train.recipe import GeneratorRecipe
+
+    overrides = _overrides(
+        settings, dialogues=dialogues, critic=critic, base_model=base_model, init=init,
+        epochs=epochs, max_examples=max_examples, seed=seed,
+    )  # fmt: skip
+    recipe = GeneratorRecipe.read(config, overrides)
+
+    from empbot.train.generator import train_generator
+
+    train_generator(recipe, data, out)
+
+
+@app.command()
+def critic(
+    out: Out,
+    config: Config = None,
+    data: Data = None,
+    base_model: Base = None,
+    init: Init = None,
+    epochs: Epochs = None,
+    max_examples: MaxExamples = None,
+    seed: Seed = None,
+    settings: Settings = None,
+) -> None:
+    """Train the RoBERTa critic on the public data sets and the model-written examples."""
+    from empbot.train.recipe import CriticRecipe
+
+    overrides = _overrides(
+        settings, base_model=base_model, init=init, epochs=epochs, max_examples=max_examples,
+        seed=seed,
+    )  # fmt: skip
+    recipe = CriticRecipe.read(config, overrides)
+
+    from empbot.train.critic import train_critic
+
+    train_critic(recipe, data, out)

@@ -1,0 +1,46 @@
+"""The model-written examples that come with the project."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from empbot.formats.jsonl import Row, read_rows
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Good replies to a context, and a bad one for each kind of fault."""
+
+    context: tuple[str, ...]
+    good_news: bool
+    good: tuple[str, ...]
+    faulty: dict[str, str]
+
+
+def _texts(row: Row, name: str) -> tuple[str, ...]:
+    value = row.fields.get(name)
+    values = value if isinstance(value, list) else [value]
+    if not values or not all(isinstance(text, str) for text in values):
+        raise row.error(f"{name!r} must be text, or a list of texts")
+    return tuple(values)
+
+
+def contrasts(path: Path, faults: Iterable[str]) -> list[Contrast]:
+    return [
+        Contrast(
+            _texts(row, "context"),
+            _texts(row, "valence") == ("good",),
+            _texts(row, "good"),
+            {fault: _texts(row, fault)[0] for fault in faults if fault in row.fields},
+        )
+        for row in read_rows(path)
+    ]
+
+
+def tones(path: Path, names: Iterable[str]) -> list[tuple[str, str, str]]:
+    """Each context, reply and tone."""
+    return [
+        (_texts(row, "context")[0], _texts(row, name)[0], name)
+        for row in read_rows(path)
+        for name in names
+    ]

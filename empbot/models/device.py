@@ -1,0 +1,25 @@
+"""Where a model runs, and in what arithmetic."""
+
+import torch
+
+from empbot.errors import EmpbotError
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    available = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    usable = [device for device, present in available.items() if present]
+    if name != "auto" and name not in usable:
+        raise EmpbotError(f"device {name!r} is not available here; use auto, {', '.join(usable)}")
+    return torch.device(usable[0] if name == "auto" else name)
+
+
+def has_native_bf16(device: torch.device) -> bool:
+    """Emulated bf16 is far slower than fp32, and fp16 overflows in T5."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

@@ -1,0 +1,43 @@
+"""Pretrained models, from a folder or by name from the Hugging Face hub."""
+
+from pathlib import Path
+from typing import Any
+
+import httpx
+from huggingface_hub import snapshot_download
+from huggingface_hub.utils import logging as hub_logging
+from safetensors import SafetensorError
+from transformers.utils import logging
+
+from empbot.errors import EmpbotError, first_line
+
+_LOAD_ERRORS = (OSError, ValueError, RuntimeError, SafetensorError, httpx.HTTPError)
+
+
+def pretrained(loader: Any, name: str | Path, **options: Any) -> Any:
+    """`loader.from_pretrained`, from the cache where it can be, so that starting needs no network."""
+    # Loading reports, such as RoBERTa's unused language-model head, only alarm users.
+    logging.set_verbosity_error()
+    hub_logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        return loader.from_pretrained(name, local_files_only=True, **options)
+    except _LOAD_ERRORS as error:
+        if Path(name).is_dir():
+            raise EmpbotError(f"cannot load {name}: {first_line(error)}") from error
+    logging.enable_progress_bar()
+    try:
+        return loader.from_pretrained(name, **options)
+    except _LOAD_ERRORS as error:
+        raise EmpbotError(
+            f"cannot load {name}; check the name, or go online and run `empbot download`"
+            f" ({first_line(error)})"
+        ) from error
+
+
+def hub_folder(name: str) -> Path:
+    files = ["*.json", "*.safetensors", "*.txt", "*.model", "pytorch_model.bin"]
+    try:
+        return Path(snapshot_download(name, allow_patterns=files))
+    except _LOAD_ERRORS as error:
+        raise EmpbotError(f"cannot download {name}: {first_line(error)}") from error

@@ -1,0 +1,46 @@
+"""Low-rank adapters on a transformer's linear layers."""
+
+import re
+
+from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
+from pydantic import BaseModel, NonNegativeInt, PositiveInt
+from torch import nn
+from transformers import PreTrainedModel
+
+from empbot.errors import EmpbotError
+
+_BLOCK = re.compile(r"(encoder|decoder)\.(?:block|layer)\.(\d+)\.")
+
+
+class LoraSettings(BaseModel, frozen=True):
+    rank: PositiveInt
+    alpha: float
+    frozen_encoder_layers: NonNegativeInt = 0
+    """The lowest layers get no adapter, which saves their whole backward pass."""
+
+
+def add_adapters(model: PreTrainedModel, settings: LoraSettings) -> None:
+    """Adds the adapters in place and freezes everything else."""
+    targets = [
+        name
+        for name, module in model.named_modules()
+        if isinstance(module, nn.Linear)
+        and (block := _BLOCK.match(name))
+        and (block[1] == "decoder" or int(block[2]) >= settings.frozen_encoder_layers)
+    ]
+    if not targets:
+        raise EmpbotError(
+            f"no layer of this {model.config.model_type} model is left for LoRA;"
+            " lower frozen_encoder_layers, or set lora_rank to 0"
+        )
+    config = LoraConfig(r=settings.rank, lora_alpha=settings.alpha, target_modules=targets)
+    inject_adapter_in_model(config, model)
+
+
+def freeze_for_inference(model: nn.Module) -> None:
+    """Folds any adapters into their layers, and turns off gradients and dropout."""
+    for module in model.modules():
+        if isinstance(module, LoraLayer):
+            module.merge()
+    model.requires_grad_(False).eval()

@@ -1,0 +1,24 @@
+"""The critic's heads."""
+
+from empbot.corpora.epitome import MECHANISMS
+from empbot.models.encoder import Head
+
+BEHAVIOURS = (
+    "reflection", "open_question", "closed_question", "advice",
+    "support", "self_disclosure", "information", "other",
+)  # fmt: skip
+TONES = ("HIGH_EMPATHY", "NEUTRAL", "LOW_EMPATHY")
+MISFITS = ("wrong_valence", "echo", "answered_question", "garbled")
+"""The faults that mean a reply does not answer its context, however well its topic matches."""
+FAULTS = (*MISFITS, "stock_phrase", "invented_life", "sermon", "dismissal", "judgement")
+
+HEADS = {
+    **{name: Head(kind="classes", names=("0", "1", "2")) for name in MECHANISMS},
+    "rationale": Head(kind="tokens", names=MECHANISMS),
+    "behaviour": Head(kind="labels", names=BEHAVIOURS),
+    "tone": Head(kind="classes", names=TONES),
+    "relevance": Head(kind="labels", names=("relevant",)),
+    "rating": Head(kind="labels", names=("rating",)),
+    "fault": Head(kind="labels", names=FAULTS),
+    "news": Head(kind="labels", names=("good",)),
+}

@@ -1,0 +1,49 @@
+"""`empbot train critic`."""
+
+from pathlib import Path
+
+from datasets import Dataset
+from transformers import set_seed
+
+from empbot.errors import EmpbotError
+from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
+from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.scoring.heads import HEADS
+from empbot.train.critic_data import critic_examples
+from empbot.train.head_losses import Example, HeadsObjective, encode
+from empbot.train.recipe import CriticRecipe
+from empbot.train.run import at_most, fit, is_main_process, say, starting_point
+
+_HEAD_WEIGHTS = {"rating": 2.0, "relevance": 1.5, "behaviour": 0.7, "news": 0.5, "rationale": 0.7}
+
+
+def train_critic(recipe: CriticRecipe, data: Path | None, folder: Path) -> None:
+    if data is None:
+        raise EmpbotError("the critic needs --data: a folder laid out as docs/data.md describes")
+    set_seed(recipe.seed)
+    manifest, start = starting_point(recipe, "critic")
+    train, validation = (critic_examples(data, split, recipe) for split in ("train", "valid"))
+    say(", ".join(f"{name} {len(examples):,}" for name, examples in train.items()))
+    settings = EncoderSettings(heads=HEADS)
+    network = HeadedEncoder(manifest.base_model, settings, manifest.lora, recipe.dropout)
+    if start:
+        start.restore(network)
+
+    def dataset(sources: dict[str, list[Example]], count: int | None) -> Dataset:
+        examples = [example for source in sources.values() for example in source]
+        if not examples:
+            raise EmpbotError("the mix leaves no examples to train or validate on")
+        chosen = at_most(examples, count, recipe.seed)
+        return Dataset.from_list([encode(network, example) for example in chosen])
+
+    manifest = fit(
+        HeadsObjective(network, _HEAD_WEIGHTS),
+        recipe,
+        manifest,
+        dataset(train, recipe.max_examples),
+        dataset(validation, recipe.validation_examples),
+        folder,
+    )
+    if is_main_process():
+        manifest.settings = settings.model_dump()
+        save_checkpoint(folder / RUN_MODEL, network, manifest)

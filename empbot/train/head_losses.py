@@ -1,0 +1,91 @@
+"""The loss of an encoder with named heads, where each example labels only some of them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from empbot.models.encoder import HeadedEncoder, Window
+from empbot.train.objective import Objective, Term
+from empbot.train.sampler import Shape
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Example:
+    context: tuple[str, ...]
+    reply: str
+    targets: Mapping[str, Mapping[str, float]]
+    """For each head: its known labels, or the classes that may be right, each with a weight."""
+    spans: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+    """For each name in the token head, the stretches of the reply that have it."""
+
+
+def covered(window: Window, spans: Sequence[Span]) -> list[bool]:
+    return [any(start <= word.start < end for start, end in spans) for word in window.words]
+
+
+def encode(network: HeadedEncoder, example: Example) -> dict[str, Any]:
+    """A row of the training set. Unknown targets are NaN. Only the first window is learnt."""
+    window = network.windows(example.context, example.reply)[0]
+    marks = {name: covered(window, spans) for name, spans in example.spans.items()}
+    row: dict[str, Any] = {"input_ids": window.input_ids, "reply_mask": window.reply_mask}
+    for name, head in network.settings.heads.items():
+        if head.kind == "tokens":
+            row[name] = [[math.nan] * len(head.names) for _ in window.input_ids]
+            for column, label in enumerate(head.names):
+                for position, mark in enumerate(marks.get(label, ()), window.reply_start):
+                    row[name][position][column] = float(mark)
+        else:
+            evidence_cut_off = example.spans.get(name) and not any(marks[name])
+            known = {} if evidence_cut_off else example.targets.get(name, {})
+            row[name] = [float(known.get(label, math.nan)) for label in head.names]
+    return row
+
+
+def _class_losses(logits: Tensor, targets: Tensor) -> Tensor:
+    weights = targets.nan_to_num()
+    allowed = logits.log_softmax(-1).masked_fill(weights == 0, -1e4).logsumexp(-1)
+    return -allowed * weights.amax(-1)
+
+
+def _label_losses(logits: Tensor, targets: Tensor) -> Tensor:
+    losses = binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
+    return (losses * ~targets.isnan()).flatten(1).sum(1)
+
+
+class HeadsObjective(Objective):
+    network: HeadedEncoder
+
+    def __init__(self, network: HeadedEncoder, weights: Mapping[str, float]) -> None:
+        super().__init__(network)
+        self.weights = weights
+        self.term_names = tuple(network.settings.heads)
+
+    def shape(self, row: Mapping[str, Any]) -> Shape:
+        return len(row["input_ids"]), 0
+
+    def collate(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
+        batch = self.network.collate(
+            [row["input_ids"] for row in rows], [row["reply_mask"] for row in rows]
+        )
+        for name in self.term_names:
+            targets = [torch.tensor(row[name]) for row in rows]
+            batch[name] = torch.nn.utils.rnn.pad_sequence(targets, True, math.nan)
+        return batch
+
+    def measure(self, batch: Mapping[str, Any], step: int) -> tuple[Tensor, dict[str, Term]]:
+        terms = {}
+        for name, logits in self.network(batch).items():
+            targets, kind = batch[name], self.network.settings.heads[name].kind
+            losses = (_class_losses if kind == "classes" else _label_losses)(logits, targets)
+            if kind == "tokens":
+                losses = losses / batch["reply_mask"].sum(1)
+            terms[name] = Term(losses, ~targets.isnan().flatten(1).all(1))
+        weighted = [self.weights.get(name, 1.0) * term.totals for name, term in terms.items()]
+        return torch.stack(weighted).sum(0).mean(), terms

@@ -1,0 +1,119 @@
+"""Recipes: validated training settings, read from TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from empbot.errors import EmpbotError, first_line
+
+RECIPE_VERSION = 1
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise EmpbotError(f"cannot read the recipe {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise EmpbotError(f"{path} is not valid TOML: {first_line(error)}") from error
+    if fields.pop("format_version", RECIPE_VERSION) != RECIPE_VERSION:
+        raise EmpbotError(f"{path} has a format_version that this empbot does not know; upgrade")
+    return fields
+
+
+def _beside(folder: Path, value: object) -> object:
+    if isinstance(value, list):
+        return [_beside(folder, item) for item in value]
+    return folder / Path(value).expanduser() if isinstance(value, str) else value
+
+
+class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
+    """The settings of every trainer. docs/training.md describes each."""
+
+    base_model: str
+    init: str | None = None
+    lora_rank: NonNegativeInt = 16
+    frozen_encoder_layers: NonNegativeInt = 0
+    dropout: Share = 0.0
+    epochs: PositiveFloat = 1.0
+    batch_size: PositiveInt = 16
+    accumulation: PositiveInt = 1
+    learning_rate: PositiveFloat | None = None
+    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.04
+    max_examples: PositiveInt | None = None
+    validation_examples: PositiveInt = 800
+    validate_every: PositiveInt = 200
+    patience: PositiveInt = 3
+    save_every: PositiveInt = 50
+    log_every: PositiveInt = 10
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
+
+    @classmethod
+    def file_settings(cls) -> set[str]:
+        """The settings that name data files. In a recipe they are relative to the recipe."""
+        return {name for name, field in cls.model_fields.items() if "Path" in str(field.annotation)}
+
+    @classmethod
+    def read(cls, path: Path | None, overrides: Mapping[str, object]) -> Self:
+        fields = _read_toml(path) if path else {}
+        if path:
+            for name in cls.file_settings() & fields.keys():
+                fields[name] = _beside(path.parent, fields[name])
+        try:
+            return cls.model_validate(fields | dict(overrides))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            if problem["type"] != "extra_forbidden":
+                raise EmpbotError(f"bad setting {name}: {problem['msg'].lower()}") from error
+            close = get_close_matches(name, cls.model_fields, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else "docs/training.md lists them"
+            raise EmpbotError(f"unknown setting {name!r}; {hint}") from error
+
+    def record(self) -> dict[str, Any]:
+        """The recipe as a checkpoint keeps it: data files by name, since folders are private."""
+        fields = self.model_dump(mode="json")
+        for name in self.file_settings():
+            if isinstance(fields[name], list):
+                fields[name] = [Path(path).name for path in fields[name]]
+            elif fields[name]:
+                fields[name] = Path(fields[name]).name
+        return fields
+
+
+class GeneratorRecipe(Recipe, frozen=True):
+    base_model: str = "google/flan-t5-base"
+    dialogues: Path | None = None
+    validation_dialogues: Path | None = None
+    context_turns: PositiveInt = 4
+    context_tokens: Annotated[int, Field(ge=16)] = 256
+    reply_tokens: Annotated[int, Field(ge=2)] = 96
+    sentiment_weight: NonNegativeFloat = 0.4
+    similarity_weight: NonNegativeFloat = 0.4
+    critic_weight: NonNegativeFloat = 1.0
+    critic: str = "critic"
+    critic_every: PositiveInt = 8
+    critic_contexts: PositiveInt = 4
+    critic_samples: Annotated[int, Field(ge=2)] = 4
+
+
+class CriticRecipe(Recipe, frozen=True):
+    base_model: str = "FacebookAI/roberta-base"
+    contrasts: tuple[Path, ...] = ()
+    tones: tuple[Path, ...] = ()
+    mix: dict[str, NonNegativeFloat] = {}

@@ -1,0 +1,185 @@
+"""One training run, from data to the best weights, for any objective."""
+
+import math
+import os
+import random
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from datasets import Dataset
+from rich.console import Console
+from safetensors.torch import load_file
+from transformers import PrinterCallback, TrainerState, TrainingArguments
+
+from empbot.errors import EmpbotError
+from empbot.formats.hashing import value_hash
+from empbot.models.checkpoint import Checkpoint, Kind, Manifest, restore_tensors
+from empbot.models.device import has_native_bf16, pick_device
+from empbot.models.int8 import int8_available, int8_matmuls
+from empbot.models.lora import LoraSettings
+from empbot.train.callbacks import BEST_WEIGHTS, KeepBest, Report, best_validation, out_of_patience
+from empbot.train.objective import Objective
+from empbot.train.recipe import Recipe
+from empbot.train.resume import claim, last_whole_snapshot
+from empbot.train.sampler import alike_groups
+from empbot.train.trainer import ObjectiveTrainer
+
+Item = TypeVar("Item")
+_FREE_TO_CHANGE = {"device", "precision", "save_every", "log_every", "batch_size", "accumulation"}
+
+
+def is_main_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+def say(message: str) -> None:
+    if is_main_process():
+        Console(stderr=True, soft_wrap=True).print(message, markup=False, highlight=False)
+
+
+def at_most(items: Sequence[Item], count: int | None, seed: int) -> list[Item]:
+    if count is None or count >= len(items):
+        return list(items)
+    return random.Random(seed).sample(items, count)
+
+
+def starting_point(recipe: Recipe, kind: Kind) -> tuple[Manifest, Checkpoint | None]:
+    """The network to build, and the checkpoint to fill it from if the recipe continues one."""
+    if recipe.init:
+        start = Checkpoint.open(recipe.init, kind)
+        base_model, lora = start.manifest.base_model, start.manifest.lora
+    else:
+        start, base_model, lora = None, recipe.base_model, None
+        if Path(base_model).is_dir():
+            base_model = str(Path(base_model).resolve())
+        if recipe.lora_rank:
+            lora = LoraSettings(
+                rank=recipe.lora_rank,
+                alpha=2 * recipe.lora_rank,
+                frozen_encoder_layers=recipe.frozen_encoder_layers,
+            )
+    record = recipe.record() | {
+        "base_model": base_model,
+        "lora_rank": lora.rank if lora else 0,
+        "frozen_encoder_layers": lora.frozen_encoder_layers if lora else 0,
+    }
+    return Manifest(kind=kind, base_model=base_model, lora=lora, settings={}, recipe=record), start
+
+
+def choose_precision(wanted: str, device: torch.device, has_adapters: bool) -> str:
+    can_int8 = has_adapters and device.type == "cpu" and int8_available()
+    if wanted == "int8" and not can_int8:
+        raise EmpbotError("precision int8 needs LoRA and an x86 CPU with AVX2; use auto")
+    if wanted == "auto":
+        return "bf16" if has_native_bf16(device) else "fp32"
+    return wanted
+
+
+def training_arguments(
+    recipe: Recipe, folder: Path, device: torch.device, precision: str, has_adapters: bool
+) -> TrainingArguments:
+    on_cpu = device.type == "cpu"
+    return TrainingArguments(
+        output_dir=str(folder),
+        use_cpu=on_cpu,
+        ddp_backend="gloo" if on_cpu and "RANK" in os.environ else None,
+        bf16=precision == "bf16",
+        num_train_epochs=recipe.epochs,
+        per_device_train_batch_size=recipe.batch_size,
+        per_device_eval_batch_size=recipe.batch_size,
+        gradient_accumulation_steps=recipe.accumulation,
+        learning_rate=recipe.learning_rate or (1e-3 if has_adapters else 1e-4),
+        warmup_steps=recipe.warmup,
+        eval_strategy="steps",
+        eval_steps=recipe.validate_every,
+        save_steps=recipe.save_every,
+        logging_steps=recipe.log_every,
+        seed=recipe.seed,
+        remove_unused_columns=False,
+        dataloader_pin_memory=device.type == "cuda",
+        ddp_find_unused_parameters=False,
+        ddp_broadcast_buffers=False,
+        disable_tqdm=True,
+        report_to="none",
+    )
+
+
+def _in_alike_batches(rows: Dataset, objective: Objective, size: int) -> Dataset:
+    groups = alike_groups(list(range(len(rows))), [objective.shape(row) for row in rows], size)
+    return rows.select([index for group in groups for index in group])
+
+
+def fit(
+    objective: Objective,
+    recipe: Recipe,
+    manifest: Manifest,
+    train: Dataset,
+    validation: Dataset,
+    folder: Path,
+) -> Manifest:
+    """Trains or resumes, leaves the best weights in the network, and completes the manifest."""
+    device = pick_device(recipe.device)
+    has_adapters = manifest.lora is not None
+    precision = choose_precision(recipe.precision, device, has_adapters)
+    if precision == "bf16":
+        for parameter in objective.network.parameters():
+            if not parameter.requires_grad:
+                parameter.data = parameter.data.bfloat16()
+    arguments = training_arguments(recipe, folder, device, precision, has_adapters)
+    step_size = recipe.batch_size * recipe.accumulation * arguments.world_size
+    data_hash = value_hash([train.to_dict(), validation.to_dict()])
+    if is_main_process():
+        identity: dict[str, Any] = {
+            **{key: value for key, value in manifest.recipe.items() if key not in _FREE_TO_CHANGE},
+            "examples per step": step_size,
+            "the data": data_hash,
+            "the critic's weights": manifest.critic_sha256,
+        }
+        claim(folder, identity)
+    if torch.distributed.is_initialized():
+        torch.distributed.barrier()
+
+    report = Report(folder, objective.term_names)
+    trainer = ObjectiveTrainer(
+        objective,
+        args=arguments,
+        train_dataset=train,
+        eval_dataset=_in_alike_batches(validation, objective, recipe.batch_size),
+        callbacks=[
+            KeepBest(objective, folder, recipe.patience),
+            *([report] if is_main_process() else []),
+        ],
+    )
+    trainer.remove_callback(PrinterCallback)
+    say(f"{len(train):,} examples, {step_size} a step, on {device.type} in {precision}")
+    if snapshot := last_whole_snapshot(folder):
+        say(f"Resuming from {snapshot}")
+        trainer.state = TrainerState.load_from_json(str(snapshot / "trainer_state.json"))
+    state = trainer.state
+    if not snapshot or not (
+        state.global_step >= state.max_steps or out_of_patience(state, recipe.patience)
+    ):
+        with int8_matmuls(objective.network) if precision == "int8" else nullcontext():
+            try:
+                trainer.train(resume_from_checkpoint=str(snapshot) if snapshot else None)
+            finally:
+                report.bar.stop()
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+    restore_tensors(objective.network, load_file(folder / BEST_WEIGHTS), folder)
+    best = best_validation(trainer.state)
+    results = {
+        "examples": len(train),
+        "epochs": best["epoch"],
+        "steps": best["step"],
+        **{
+            f"validation_{name}": best[key]
+            for name in ("loss", *objective.term_names)
+            if math.isfinite(best.get(key := f"eval_{name}", math.nan))
+        },
+    }
+    return manifest.model_copy(update={"data_sha256": data_hash, "results": results})
