@@ -39,6 +39,10 @@ class Window:
     """The word that each token of the reply belongs to."""
 
     @property
+    def has_context(self) -> bool:
+        return self.reply_start > 2  # More than the opening token and the separator.
+
+    @property
     def reply_mask(self) -> list[int]:
         # The closing token counts, so that a reply with no words has something to pool.
         return [int(index >= self.reply_start) for index in range(len(self.input_ids))]

@@ -53,11 +53,13 @@ class _Product:
 
 
 class _Int8Layer:
-    def __init__(self, layer: nn.Linear) -> None:
-        self.layer = layer
+    def __init__(self, layer: nn.Linear, exact_backward: bool) -> None:
+        self.layer, self.exact_backward = layer, exact_backward
         self.products: dict[bool, _Product] = {}
 
     def multiply(self, values: Tensor, transposed: bool) -> Tensor:
+        if transposed and self.exact_backward:
+            return values @ self.layer.weight
         rows = values.reshape(-1, values.shape[-1])
         if transposed not in self.products:
             weight = self.layer.weight.detach()
@@ -83,18 +85,16 @@ class _Int8Linear(torch.autograd.Function):
 @contextmanager
 def int8_matmuls(model: nn.Module) -> Iterator[None]:
     """Runs the frozen linear layers in 8 bits, forward and backward."""
-    layers = [
-        module
+    layers = {
+        name: module
         for name, module in model.named_modules()
-        if isinstance(module, nn.Linear)
-        and not module.weight.requires_grad
+        if isinstance(module, nn.Linear) and not module.weight.requires_grad
+    }
+    for name, layer in layers.items():
         # Most of a softmax's gradient is tiny values that 8 bits would round away.
-        and not name.endswith("lm_head")
-    ]
-    for layer in layers:
-        vars(layer)["forward"] = _Int8Layer(layer)
+        vars(layer)["forward"] = _Int8Layer(layer, exact_backward=name.endswith("lm_head"))
     try:
         yield
     finally:
-        for layer in layers:
+        for layer in layers.values():
             del vars(layer)["forward"]

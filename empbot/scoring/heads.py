@@ -8,7 +8,8 @@ BEHAVIOURS = (
     "support", "self_disclosure", "information", "other",
 )  # fmt: skip
 TONES = ("HIGH_EMPATHY", "NEUTRAL", "LOW_EMPATHY")
-MISFITS = ("wrong_valence", "echo", "answered_question", "garbled")
+CONTEXT_FAULTS = ("wrong_valence", "echo", "answered_question")
+MISFITS = (*CONTEXT_FAULTS, "garbled")
 """The faults that mean a reply does not answer its context, however well its topic matches."""
 FAULTS = (*MISFITS, "stock_phrase", "invented_life", "sermon", "dismissal", "judgement")
 

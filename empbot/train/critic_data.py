@@ -19,7 +19,7 @@ from empbot.corpora import (
 )
 from empbot.corpora.tables import Split, split_of
 from empbot.errors import EmpbotError
-from empbot.scoring.heads import BEHAVIOURS, FAULTS, MISFITS, TONES
+from empbot.scoring.heads import BEHAVIOURS, CONTEXT_FAULTS, FAULTS, MISFITS, TONES
 from empbot.text import bare
 from empbot.train.head_losses import Example
 from empbot.train.negatives import (
@@ -68,7 +68,6 @@ _FAULT_TARGETS: dict[str, Targets] = {
     "sermon": {"tone": {NEUTRAL: 1, LOW: 1}, "behaviour": {"advice": 1, "other": 0}},
     "invented_life": {"behaviour": {"self_disclosure": 1, "reflection": 0, "other": 0}},
 }
-_NEEDS_CONTEXT = ("wrong_valence", "echo", "answered_question")
 _UNPUNCTUATED_SHARE = 0.12
 
 
@@ -290,7 +289,7 @@ SOURCES: dict[str, tuple[Callable[[Sources], Iterator[Example]], float, float]] 
 
 def _varied(example: Example, contextless_share: float, rng: random.Random) -> Example:
     faults = example.targets.get("fault", {})
-    if rng.random() < contextless_share and not any(map(faults.get, _NEEDS_CONTEXT)):
+    if rng.random() < contextless_share and not any(map(faults.get, CONTEXT_FAULTS)):
         example = without_context(example)
     # Dropping punctuation would move a rationale's offsets, so those examples lose their spans.
     if rng.random() < _UNPUNCTUATED_SHARE:

@@ -101,7 +101,6 @@ def training_arguments(
         remove_unused_columns=False,
         dataloader_pin_memory=device.type == "cuda",
         ddp_find_unused_parameters=False,
-        ddp_broadcast_buffers=False,
         disable_tqdm=True,
         report_to="none",
     )

@@ -1,0 +1,67 @@
+"""The critic: how empathetic a reply is, and why."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+from empbot.errors import EmpbotError
+from empbot.models.checkpoint import Checkpoint
+from empbot.models.device import pick_device
+from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.models.lora import freeze_for_inference
+from empbot.scoring.reading import read
+from empbot.scoring.results import Score
+from empbot.scoring.verdict import Calibration, verdict
+
+Context = str | Sequence[str] | None
+
+
+class CriticSettings(EncoderSettings, frozen=True):
+    calibration: Calibration = Calibration()
+
+
+def _earlier_turns(context: Context) -> Sequence[str]:
+    turns = () if context is None else (context,) if isinstance(context, str) else context
+    if not isinstance(turns, Sequence) or not all(isinstance(turn, str) for turn in turns):
+        raise EmpbotError("a context must be a string, a list of strings or None")
+    return turns
+
+
+class Critic:
+    """Scores replies. Make one with `Critic.load`; threads may share it."""
+
+    def __init__(self, network: HeadedEncoder, calibration: Calibration) -> None:
+        self._network, self._calibration = network, calibration
+        self._lock = threading.Lock()  # Tokenisers are not safe across threads.
+
+    @classmethod
+    def load(cls, model: str | Path = "critic", *, device: str = "auto") -> Self:
+        """`model` is a shipped name, a folder or a hub id."""
+        checkpoint = Checkpoint.open(model, "critic")
+        settings = checkpoint.settings(CriticSettings)
+        network = HeadedEncoder(checkpoint.manifest.base_model, settings, checkpoint.manifest.lora)
+        checkpoint.restore(network)
+        freeze_for_inference(network)
+        return cls(network.to(pick_device(device)), settings.calibration)
+
+    def score(self, reply: str, context: Context = None) -> Score:
+        """`context` is the message that the reply answers, or all earlier turns, oldest first."""
+        return self.score_many([reply], [context])[0]
+
+    def score_many(
+        self, replies: Iterable[str], contexts: Iterable[Context] | None = None
+    ) -> list[Score]:
+        """Scores in batches. `contexts`, if given, has one entry for each reply."""
+        if isinstance(replies, str) or isinstance(contexts, str):
+            raise EmpbotError("score_many takes a list of replies and a list of contexts")
+        replies = list(replies)
+        contexts = [None] * len(replies) if contexts is None else list(contexts)
+        if len(contexts) != len(replies):
+            raise EmpbotError(f"got {len(replies)} replies but {len(contexts)} contexts")
+        if not all(isinstance(reply, str) for reply in replies):
+            raise EmpbotError("a reply must be a string")
+        pairs = list(zip(map(_earlier_turns, contexts), replies, strict=True))
+        with self._lock:
+            readings = read(self._network, pairs)
+        return [verdict(windows, self._calibration) for windows in readings]

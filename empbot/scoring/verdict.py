@@ -1,0 +1,98 @@
+"""From the heads' probabilities to one verdict. docs/scoring.md explains the formula."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from pydantic import BaseModel
+
+from empbot.corpora.epitome import MECHANISMS
+from empbot.scoring.heads import BEHAVIOURS, CONTEXT_FAULTS, FAULTS, MISFITS
+from empbot.scoring.reading import Array, Reading
+from empbot.scoring.results import Category, Mechanism, Score
+
+HIGH_FROM = 0.5
+NEUTRAL_FROM = 0.2
+_NEUTRAL_WORTH = 0.35
+_RATING_SHARE = 0.4
+_RELEVANT_ENOUGH = 0.7
+
+
+class Calibration(BaseModel, frozen=True):
+    """Fitted on validation data, after training."""
+
+    level_weights: dict[str, tuple[float, float, float]] = {}
+    span_thresholds: dict[str, float] = {}
+    confidence_slopes: tuple[float, float] = (6.0, 6.0)
+    """How fast the log-odds of being right grow with distance below and above `HIGH_FROM`."""
+
+
+def _worst(reading: Reading, faults: Sequence[str]) -> float:
+    possible = [name for name in faults if reading.has_context or name not in CONTEXT_FAULTS]
+    return max(float(reading.heads["fault"][FAULTS.index(name)]) for name in possible)
+
+
+def _fit(reading: Reading) -> float:
+    return float(reading.heads["relevance"][0]) * (1 - _worst(reading, MISFITS))
+
+
+def _score(reading: Reading) -> float:
+    high, neutral, _ = reading.heads["tone"]
+    rating = reading.heads["rating"][0]
+    worth = high * (1 - _RATING_SHARE + _RATING_SHARE * rating) + neutral * _NEUTRAL_WORTH
+    relevance = reading.heads["relevance"][0] / _RELEVANT_ENOUGH if reading.has_context else 1
+    return float(worth * min(1, relevance) * (1 - _worst(reading, FAULTS)))
+
+
+def overall(windows: Sequence[Reading]) -> float:
+    return round(float(np.mean([_score(window) for window in windows])), 4)
+
+
+def category(score: float) -> Category:
+    if score >= HIGH_FROM:
+        return "HIGH_EMPATHY"
+    return "NEUTRAL" if score >= NEUTRAL_FROM else "LOW_EMPATHY"
+
+
+def level(windows: Sequence[Reading], name: str, weights: Sequence[float]) -> int:
+    return max(int(np.argmax(window.heads[name] * weights)) for window in windows)
+
+
+def word_evidence(windows: Sequence[Reading], name: str) -> tuple[list[tuple[int, int]], Array]:
+    """Each word's offsets, and the probability that it is part of the mechanism's rationale."""
+    column = MECHANISMS.index(name)
+    tokens = [
+        ((word.start, word.end), chance)
+        for window in windows
+        for word, chance in zip(window.words, window.heads["rationale"][:, column], strict=True)
+    ]
+    words = [(span, [c for _, c in group]) for span, group in groupby(tokens, lambda t: t[0])]
+    return [span for span, _ in words], np.array([np.mean(chances) for _, chances in words])
+
+
+def mechanism(windows: Sequence[Reading], name: str, calibration: Calibration) -> Mechanism:
+    found = level(windows, name, calibration.level_weights.get(name, (1, 1, 1)))
+    words, chances = word_evidence(windows, name) if found else ([], np.empty(0))
+    if not words:
+        return Mechanism(0, ())
+    # A level always comes with evidence: failing the threshold, the words nearest to the best.
+    marked = chances >= min(calibration.span_thresholds.get(name, 0.5), 0.8 * chances.max())
+    runs = [list(run) for mark, run in groupby(range(len(words)), lambda i: marked[i]) if mark]
+    return Mechanism(found, tuple((words[run[0]][0], words[run[-1]][1]) for run in runs))
+
+
+def verdict(windows: Sequence[Reading], calibration: Calibration) -> Score:
+    score = overall(windows)
+    empathetic = score >= HIGH_FROM
+    log_odds = calibration.confidence_slopes[empathetic] * abs(score - HIGH_FROM)
+    behaviour = np.max([window.heads["behaviour"] for window in windows], axis=0)
+    return Score(
+        score=score,
+        empathetic=empathetic,
+        confidence=round(1 / (1 + math.exp(-log_odds)), 4),
+        empathy_category=category(score),
+        fit=round(max(map(_fit, windows)), 4) if windows[0].has_context else None,
+        mechanisms={name: mechanism(windows, name, calibration) for name in MECHANISMS},
+        behaviour=dict(zip(BEHAVIOURS, behaviour.round(4).tolist(), strict=True)),
+    )

@@ -1,0 +1,83 @@
+"""`empbot train generator`."""
+
+import random
+from pathlib import Path
+from statistics import fmean
+
+from datasets import Dataset
+from transformers import set_seed
+
+from empbot.conversation import Conversation, Exchange
+from empbot.corpora import empathetic_dialogues
+from empbot.errors import EmpbotError
+from empbot.formats.dialogues import read_conversations
+from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
+from empbot.models.generator import Generator, GeneratorSettings
+from empbot.train.generator_losses import GeneratorObjective, encode
+from empbot.train.recipe import GeneratorRecipe
+from empbot.train.rewards import load_reward
+from empbot.train.run import at_most, fit, is_main_process, say, starting_point
+
+_VALIDATION_SHARE = 0.1
+
+
+def _answers(conversations: list[Conversation]) -> list[Exchange]:
+    return [turn for each in conversations for turn in each.exchanges() if turn.context]
+
+
+def _own_dialogues(path: Path) -> list[Conversation]:
+    everything = list(read_conversations(path))
+    for conversation in everything:
+        if conversation.emotion and conversation.emotion not in empathetic_dialogues.POLARITY:
+            raise EmpbotError(
+                f"{path}, conversation {conversation.id}: unknown emotion {conversation.emotion!r};"
+                " use positive, negative or one of EmpatheticDialogues' 32, or leave it out"
+            )
+    usable = [conversation for conversation in everything if _answers([conversation])]
+    if not usable:
+        raise EmpbotError(f"{path} has no assistant turn that answers a user")
+    if skipped := len(everything) - len(usable):
+        say(f"{path}: skipped {skipped:,} conversations in which no assistant answers a user")
+    return usable
+
+
+def load_turns(recipe: GeneratorRecipe, data: Path | None) -> tuple[list[Exchange], list[Exchange]]:
+    """The listener turns to train on and to validate on."""
+    own = _own_dialogues(recipe.dialogues) if recipe.dialogues else None
+    train = own or empathetic_dialogues.load(data, "train")
+    if recipe.validation_dialogues:
+        validation = _own_dialogues(recipe.validation_dialogues)
+    elif not own:
+        validation = empathetic_dialogues.load(data, "valid")
+    elif len(own) < 2:
+        raise EmpbotError(f"{recipe.dialogues} needs a second conversation, to validate on")
+    else:
+        shuffled = random.Random(recipe.seed).sample(own, len(own))
+        held_out = max(1, round(_VALIDATION_SHARE * len(own)))
+        train, validation = shuffled[held_out:], shuffled[:held_out]
+    return (
+        at_most(_answers(train), recipe.max_examples, recipe.seed),
+        at_most(_answers(validation), recipe.validation_examples, seed=0),
+    )
+
+
+def train_generator(recipe: GeneratorRecipe, data: Path | None, folder: Path) -> None:
+    turns = load_turns(recipe, data)
+    if not all(turns):
+        raise EmpbotError("the data has no listener turns to train or validate on")
+    manifest, start = starting_point(recipe, "generator")
+    reward = None
+    if recipe.critic_weight:
+        reward, manifest.critic_sha256 = load_reward(recipe.critic, recipe.device)
+    settings = GeneratorSettings.model_validate(recipe, from_attributes=True)
+    manifest.settings = settings.model_dump()
+    set_seed(recipe.seed)
+    network = Generator(manifest.base_model, settings, manifest.lora, recipe.dropout)
+    if start:
+        start.restore(network)
+    train, validation = (Dataset.from_list([encode(network, t) for t in split]) for split in turns)
+    objective = GeneratorObjective(network, recipe, reward, fmean(map(len, train["labels"])))
+    manifest = fit(objective, recipe, manifest, train, validation, folder)
+    if is_main_process():
+        save_checkpoint(folder / RUN_MODEL, network, manifest)
+        say(f"Saved. Try it: empbot chat --model {folder}")

@@ -1,0 +1,70 @@
+"""The frozen critic of a training run: an empbot critic, or any binary sequence classifier."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from empbot.errors import EmpbotError
+from empbot.formats.hashing import file_hash, value_hash
+from empbot.models.checkpoint import MANIFEST, WEIGHTS, locate
+from empbot.models.device import pick_device
+from empbot.models.hub import pretrained
+from empbot.scoring.critic import Critic
+from empbot.text import normalise
+
+Reward = Callable[[Sequence[tuple[Sequence[str], str]]], list[float]]
+"""Gives each context and reply a score from 0 to 1."""
+
+_NEGATED = re.compile(r"(?<![a-z])(?:no|not|non|un|low|neg)", re.IGNORECASE)
+_MAX_TOKENS = 256
+
+
+def positive_label(names: Mapping[int, str]) -> int:
+    """The second label, unless it alone is named as a negation, such as "not_empathetic"."""
+    return 0 if _NEGATED.search(names[1]) and not _NEGATED.search(names[0]) else 1
+
+
+class ClassifierReward:
+    """The probability of the positive label. Such classifiers read the reply alone."""
+
+    def __init__(self, folder: Path, device: str) -> None:
+        self.model, loading = pretrained(
+            AutoModelForSequenceClassification, folder, output_loading_info=True
+        )
+        if loading["missing_keys"]:
+            raise EmpbotError(f"{folder} has no trained classification head to use as a critic")
+        if (labels := self.model.config.num_labels) > 2:
+            raise EmpbotError(f"a critic must be a binary classifier; {folder} has {labels} labels")
+        self.model.requires_grad_(False).eval().to(pick_device(device))
+        self.tokenizer = pretrained(AutoTokenizer, folder)
+
+    def __call__(self, pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
+        batch = self.tokenizer(
+            [normalise(reply) for _, reply in pairs],
+            padding=True,
+            truncation=True,
+            max_length=_MAX_TOKENS,
+            return_tensors="pt",
+        )
+        logits: torch.Tensor = self.model(**batch.to(self.model.device)).logits.float()
+        if logits.shape[1] == 1:
+            return logits[:, 0].sigmoid().tolist()
+        return logits.softmax(1)[:, positive_label(self.model.config.id2label)].tolist()
+
+
+def load_reward(name: str, device: str) -> tuple[Reward, str]:
+    """The reward, and the hash of its weights."""
+    folder = locate(name, "critic")
+    if (folder / MANIFEST).exists() or not (folder / "config.json").exists():
+        critic = Critic.load(folder, device=device)
+
+        def reward(pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
+            contexts, replies = zip(*pairs, strict=True)
+            return [result.score for result in critic.score_many(replies, contexts)]
+
+        return reward, file_hash(folder / WEIGHTS)
+    files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin"))
+    return ClassifierReward(folder, device), value_hash([file_hash(path) for path in files])
