@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from empbot.errors import EmpbotError
 
 if TYPE_CHECKING:
-    from empbot.chat.chatbot import Chatbot, Reply
+    from empbot.chat.chatbot import Chatbot
+    from empbot.chat.reply import Reply
     from empbot.scoring.critic import Critic
     from empbot.scoring.results import Score
 
@@ -15,7 +16,7 @@ __all__ = ["Chatbot", "Critic", "EmpbotError", "Reply", "Score"]
 # Imported on first use, so that `import empbot` loads no torch.
 _HOMES = {
     "Chatbot": "empbot.chat.chatbot",
-    "Reply": "empbot.chat.chatbot",
+    "Reply": "empbot.chat.reply",
     "Critic": "empbot.scoring.critic",
     "Score": "empbot.scoring.results",
 }

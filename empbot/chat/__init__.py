@@ -1,1 +1,1 @@
-"""Safety, then candidates, then ranking, then a reply."""
+"""From a conversation to a reply: safety, then candidates, then ranking."""

@@ -30,3 +30,4 @@ Region = Annotated[
         show_default=False,
     ),
 ]
+Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]

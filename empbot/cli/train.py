@@ -11,7 +11,9 @@ from empbot.errors import EmpbotError
 
 app = Typer(help="Train a model from a recipe. Run the same command again to resume.")
 
-Out = Annotated[Path, Option("--out", "-o", help="The run's folder; --model accepts it afterwards.")]
+Out = Annotated[
+    Path, Option("--out", "-o", help="The run's folder; --model accepts it afterwards.")
+]
 Config = Annotated[Path | None, Option(help="A TOML recipe. Flags override it.")]
 Settings = Annotated[
     list[str] | None,

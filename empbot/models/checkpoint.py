@@ -71,6 +71,10 @@ def shipped_names(kind: Kind | None = None) -> list[str]:
     ]
 
 
+def shipped_base_models() -> list[str]:
+    return sorted({_read_manifest(path).base_model for path in SHIPPED.glob(f"*/{MANIFEST}")})
+
+
 def locate(name: str | Path, kind: Kind) -> Path:
     """The folder for a shipped name, a path or a hub id, tried in that order."""
     if isinstance(name, str) and name in shipped_names():

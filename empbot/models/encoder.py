@@ -15,6 +15,8 @@ from empbot.models.hub import pretrained
 from empbot.models.lora import LoraSettings, add_adapters
 from empbot.text import Word, plain_words
 
+_AGREEMENT_GAIN = 4.0
+
 
 class Head(BaseModel, frozen=True):
     kind: Literal["classes", "labels", "tokens"]
@@ -48,6 +50,10 @@ class Window:
         return [int(index >= self.reply_start) for index in range(len(self.input_ids))]
 
 
+def _mean(states: Tensor, mask: Tensor) -> Tensor:
+    return (states * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
+
+
 class HeadedEncoder(nn.Module):
     def __init__(
         self,
@@ -71,7 +77,7 @@ class HeadedEncoder(nn.Module):
         size = config.hidden_size
         self.heads = nn.ModuleDict(
             {
-                name: nn.Linear(size if head.kind == "tokens" else 2 * size, len(head.names))
+                name: nn.Linear(size if head.kind == "tokens" else 3 * size, len(head.names))
                 for name, head in settings.heads.items()
             }
         )
@@ -119,8 +125,11 @@ class HeadedEncoder(nn.Module):
         """Each head's logits."""
         states = self.encoder(batch["input_ids"], batch["attention_mask"]).last_hidden_state
         states = states.float()
-        in_reply = batch["reply_mask"].unsqueeze(-1)
-        pooled = torch.cat([states[:, 0], (states * in_reply).sum(1) / in_reply.sum(1)], dim=-1)
+        reply = _mean(states, batch["reply_mask"])
+        context = _mean(states, batch["attention_mask"] - batch["reply_mask"])
+        # The product lets a linear head compare the two. tanh tames RoBERTa's few huge channels.
+        agreement = (_AGREEMENT_GAIN * context).tanh() * (_AGREEMENT_GAIN * reply).tanh()
+        pooled = torch.cat([context, reply, agreement], dim=-1)
         return {
             name: self.heads[name](states if head.kind == "tokens" else pooled).float()
             for name, head in self.settings.heads.items()

@@ -49,8 +49,10 @@ def seeded(seed: int | None, device: torch.device) -> Iterator[None]:
         yield
 
 
-def last_state(states: Tensor, mask: Tensor) -> Tensor:
-    return states[torch.arange(len(states)), mask.sum(1) - 1]
+def _pooled(states: Tensor, mask: Tensor) -> Tensor:
+    """The mean state at unit scale. The paper's last state barely varies in flan-t5's encoder."""
+    total = (states.float() * mask.unsqueeze(-1)).sum(1)
+    return nn.functional.layer_norm(total / mask.sum(1, keepdim=True), total.shape[-1:])
 
 
 class Generator(nn.Module):
@@ -117,8 +119,13 @@ class Generator(nn.Module):
 
     def sentiment_vector(self, states: Tensor, mask: Tensor) -> Tensor:
         """The paper's g(h), for the encoder's states or the decoder's."""
-        vector: Tensor = self.projection(last_state(states, mask).float())
+        vector: Tensor = self.projection(_pooled(states, mask))
         return vector
+
+    def positive_chance(self, states: Tensor, mask: Tensor) -> Tensor:
+        """For each context, the probability that the user feels positive."""
+        logits: Tensor = self.polarity(self.sentiment_vector(states, mask))
+        return logits.float().softmax(1)[:, 1]
 
     def teacher_force(self, states: Tensor, mask: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Each reply's summed negative log-probability, and the decoder's states."""

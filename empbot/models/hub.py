@@ -15,7 +15,7 @@ _LOAD_ERRORS = (OSError, ValueError, RuntimeError, SafetensorError, httpx.HTTPEr
 
 
 def pretrained(loader: Any, name: str | Path, **options: Any) -> Any:
-    """`loader.from_pretrained`, from the cache where it can be, so that starting needs no network."""
+    """`loader.from_pretrained`, from the cache if it can, so that starting needs no network."""
     # Loading reports, such as RoBERTa's unused language-model head, only alarm users.
     logging.set_verbosity_error()
     hub_logging.set_verbosity_error()
@@ -36,8 +36,12 @@ def pretrained(loader: Any, name: str | Path, **options: Any) -> Any:
 
 
 def hub_folder(name: str) -> Path:
-    files = ["*.json", "*.safetensors", "*.txt", "*.model", "pytorch_model.bin"]
+    """Older repositories have only pickled weights; where there are both, one copy will do."""
+    files = ["*.json", "*.safetensors", "*.txt", "*.model"]
     try:
-        return Path(snapshot_download(name, allow_patterns=files))
+        folder = Path(snapshot_download(name, allow_patterns=files))
+        if not any(folder.glob("*.safetensors")):
+            snapshot_download(name, allow_patterns=["pytorch_model.bin"])
+        return folder
     except _LOAD_ERRORS as error:
         raise EmpbotError(f"cannot download {name}: {first_line(error)}") from error

@@ -47,6 +47,8 @@ def read(network: HeadedEncoder, pairs: Sequence[tuple[Sequence[str], str]]) -> 
     readings: dict[int, Reading] = {}
     for start in range(0, len(order), _BATCH):
         chosen = order[start : start + _BATCH]
-        readings.update(zip(chosen, _read_windows(network, [windows[i] for i in chosen]), strict=True))
+        readings.update(
+            zip(chosen, _read_windows(network, [windows[i] for i in chosen]), strict=True)
+        )
     in_order = (readings[index] for index in range(len(windows)))
     return [[next(in_order) for _ in group] for group in by_pair]

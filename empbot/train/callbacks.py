@@ -76,7 +76,9 @@ class Report(TrainerCallback):
     def on_log(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         entry, step = state.log_history[-1], state.global_step
         prefix = "eval_" if "eval_loss" in entry else ""
-        values = [f"{name} {entry[key]:.3f}" for name in self.names if (key := prefix + name) in entry]
+        values = [
+            f"{name} {entry[key]:.3f}" for name in self.names if (key := prefix + name) in entry
+        ]
         if values:
             pace = (time.monotonic() - self.started) / max(1, step - self.first_step)
             left = timedelta(seconds=round(pace * (state.max_steps - step)))

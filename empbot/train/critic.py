@@ -8,7 +8,9 @@ from transformers import set_seed
 from empbot.errors import EmpbotError
 from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
 from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.scoring.critic import CriticSettings
 from empbot.scoring.heads import HEADS
+from empbot.train.calibration import calibrate
 from empbot.train.critic_data import critic_examples
 from empbot.train.head_losses import Example, HeadsObjective, encode
 from empbot.train.recipe import CriticRecipe
@@ -45,5 +47,8 @@ def train_critic(recipe: CriticRecipe, data: Path | None, folder: Path) -> None:
         folder,
     )
     if is_main_process():
-        manifest.settings = settings.model_dump()
+        say("Calibrating on validation data")
+        calibration = calibrate(network.float().eval(), validation)
+        manifest.settings = CriticSettings(heads=HEADS, calibration=calibration).model_dump()
         save_checkpoint(folder / RUN_MODEL, network, manifest)
+        say(f"Saved. Try it: empbot score --model {folder} --reply TEXT")

@@ -93,7 +93,9 @@ class GeneratorObjective(Objective):
         states, mask = states[: len(contexts)], batch["attention_mask"][: len(contexts)]
         samples = network.sample(states, mask, count, _SAMPLE_TOKENS)
         with torch.autocast(states.device.type, enabled=False):
-            scores = reward([(contexts[i // count], network.text(s)) for i, s in enumerate(samples)])
+            scores = reward(
+                [(contexts[i // count], network.text(s)) for i, s in enumerate(samples)]
+            )
         labels = pad(samples, IGNORED).to(states.device)
         losses, _ = network.teacher_force(
             states.repeat_interleave(count, 0), mask.repeat_interleave(count, 0), labels

@@ -1,0 +1,83 @@
+"""The chatbot behind every interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, Self
+
+from empbot.chat.candidates import sample_replies
+from empbot.chat.identity import identity_reply
+from empbot.chat.ranking import ranked
+from empbot.chat.reply import Candidate, Reply
+from empbot.chat.safety import Safety
+from empbot.conversation import Turn, alternating
+from empbot.errors import EmpbotError
+from empbot.models.generator import Generator
+from empbot.scoring.critic import Critic
+
+DEFAULT_MODEL = "paper"
+_CLEAR_SENTIMENT = 0.7
+
+
+def _turns(messages: str | Sequence[str] | Sequence[Turn]) -> Sequence[Turn]:
+    items = [messages] if isinstance(messages, str) else messages
+    if not isinstance(items, Sequence) or not items:
+        raise EmpbotError("messages must be a string, or a list of strings that is not empty")
+    turns: Sequence[Turn] = [item for item in items if isinstance(item, Turn)] or alternating(
+        [item for item in items if isinstance(item, str)]
+    )
+    if len(turns) != len(items):
+        raise EmpbotError("each message must be a string")
+    if not turns[-1].text.strip():
+        raise EmpbotError("the message is empty")
+    return turns
+
+
+def _sentiment(positive_chance: float) -> Literal["positive", "negative", "unclear"]:
+    if positive_chance >= _CLEAR_SENTIMENT:
+        return "positive"
+    return "negative" if 1 - positive_chance >= _CLEAR_SENTIMENT else "unclear"
+
+
+class Chatbot:
+    """Make one with `Chatbot.load`. It keeps no history, so threads and users may share it."""
+
+    def __init__(self, generator: Generator, critic: Critic, safety: Safety) -> None:
+        self._generator, self._critic, self._safety = generator, critic, safety
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path | None = None,
+        *,
+        critic: str | Path = "critic",
+        region: str | None = None,
+        device: str = "auto",
+    ) -> Self:
+        """Each model is a shipped name, a folder or a hub id. `region` is a country code."""
+        safety = Safety(region)
+        generator = Generator.load(DEFAULT_MODEL if model is None else model, device)
+        return cls(generator, Critic.load(critic, device=device), safety)
+
+    def reply(
+        self,
+        messages: str | Sequence[str] | Sequence[Turn],
+        *,
+        seed: int | None = None,
+        candidates: int = 8,
+    ) -> Reply:
+        """`messages` alternate between the two sides, oldest first, and the user's is last."""
+        if candidates < 1:
+            raise EmpbotError("candidates must be 1 or more")
+        turns = _turns(messages)
+        said_before = [turn.text for turn in turns if turn.role == "assistant"]
+        if text := self._safety.reply([turn.text for turn in turns if turn.role == "user"]):
+            return Reply(text, "safety")
+        if text := identity_reply(turns[-1].text, said_before):
+            return Reply(text, "identity")
+        texts, positive_chance = sample_replies(self._generator, turns, candidates, seed)
+        scores = self._critic.score_many(texts, [[turn.text for turn in turns]] * len(texts))
+        scored = [Candidate(t, result.score) for t, result in zip(texts, scores, strict=True)]
+        best, *others = ranked(scored, said_before)
+        return Reply(
+            best.text, "generated", best.score, _sentiment(positive_chance), (best, *others)
+        )

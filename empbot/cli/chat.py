@@ -1,0 +1,96 @@
+"""`empbot demo`, `empbot chat` and `empbot generate`."""
+
+import sys
+import zlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from empbot.cli.options import Candidates, Device, Generator, Output, Ranker, Region, Seed
+from empbot.cli.output import check_output, note, progress
+from empbot.conversation import Conversation
+from empbot.formats.dialogues import read_prompts
+from empbot.formats.jsonl import STANDARD_STREAM, write_rows
+
+
+def demo(
+    host: Annotated[str, Option(help="Any but the default lets other machines in.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="By default, the first free one from 7860.")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
+    model: Generator = None,
+    critic: Ranker = "critic",
+    candidates: Candidates = 8,
+    region: Region = None,
+    device: Device = "auto",
+) -> None:
+    """Chat in the browser."""
+    note("Loading the models. The first run downloads about 1.5 GB.")
+    from empbot.chat.chatbot import Chatbot
+    from empbot.web.server import serve
+
+    bot = Chatbot.load(model, critic=critic, region=region, device=device)
+    page = serve(bot, host, port, candidates, open_browser=browser)
+    print(f"EmpBot is at {page.local_url} (Ctrl+C stops it)", flush=True)
+    page.block_thread()
+
+
+def chat(
+    model: Generator = None,
+    critic: Ranker = "critic",
+    candidates: Candidates = 8,
+    seed: Seed = None,
+    region: Region = None,
+    device: Device = "auto",
+) -> None:
+    """Chat in the terminal."""
+    from empbot.chat.chatbot import Chatbot
+
+    bot = Chatbot.load(model, critic=critic, region=region, device=device)
+    note("EmpBot is software, not a therapist. /clear starts again and /quit leaves.")
+    messages: list[str] = []
+    while True:
+        try:
+            text = input("you: " if sys.stdin.isatty() else "").strip()
+        except EOFError:
+            return
+        if text in ("/quit", "/exit"):
+            return
+        if text == "/clear":
+            messages.clear()
+        elif not text:
+            note("Type a message, or /quit to leave.")
+        else:
+            reply = bot.reply([*messages, text], seed=seed, candidates=candidates)
+            messages += [text, reply.text]
+            print(f"bot: {reply.text}", flush=True)
+
+
+def generate(
+    file: Annotated[Path, Argument(help='JSONL of {"id", "messages"}; - is standard input.')],
+    output: Output = STANDARD_STREAM,
+    model: Generator = None,
+    critic: Ranker = "critic",
+    candidates: Candidates = 8,
+    seed: Seed = None,
+    region: Region = None,
+    device: Device = "auto",
+) -> None:
+    """Write the next reply of each conversation in a file."""
+    check_output(output, file)
+    conversations = list(read_prompts(file))
+    from empbot.chat.chatbot import Chatbot
+
+    bot = Chatbot.load(model, critic=critic, region=region, device=device)
+
+    def row(conversation: Conversation) -> dict[str, str]:
+        # One seed for all rows would give them the same random draws, and so alike openings.
+        text = ascii([turn.text for turn in conversation.turns]).encode()
+        own_seed = None if seed is None else zlib.crc32(text, seed)
+        reply = bot.reply(conversation.turns, seed=own_seed, candidates=candidates)
+        return {"id": conversation.id, "reply": reply.text, "kind": reply.kind}
+
+    write_rows(map(row, progress(conversations, "Replying")), output)
+    note(f"Replies written: {len(conversations):,}")

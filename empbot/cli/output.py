@@ -1,0 +1,41 @@
+"""Data goes to standard output or a file; progress and notes go to standard error."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import Progress
+
+from empbot.errors import EmpbotError
+from empbot.formats.jsonl import STANDARD_STREAM
+
+Item = TypeVar("Item")
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def progress(items: Sequence[Item], label: str) -> Iterable[Item]:
+    bar = Progress(
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    )
+    with bar:
+        yield from bar.track(items, description=label)
+
+
+def check_output(output: Path, source: Path | None) -> None:
+    """Refuses a bad output before the slow work, not after it."""
+    if output == STANDARD_STREAM:
+        return
+    if output.suffix.lower() != ".jsonl":
+        raise EmpbotError(f"cannot write {output}: the output's name must end in .jsonl")
+    if output.is_dir():
+        raise EmpbotError(f"cannot write {output}: it is a folder")
+    if source and output.resolve() == source.resolve():
+        raise EmpbotError(f"{output} is also the input; choose another output")

@@ -1,0 +1,219 @@
+import json
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+from conftest import dialogue, read_jsonl, write_jsonl
+from safetensors.torch import load_file
+from transformers import AutoTokenizer, RobertaForSequenceClassification
+
+from empbot import EmpbotError
+from empbot.conversation import alternating
+from empbot.models.generator import Generator, seeded
+from empbot.train import generator as training
+from empbot.train import rewards, trainer
+from empbot.train.generator import load_turns, train_generator
+from empbot.train.generator_losses import collate, encode, supervised_terms
+
+
+def weights(folder):
+    return load_file(folder / "best.safetensors")
+
+
+def same(first, second, tolerance=0.0):
+    return all((first[name] - second[name]).abs().max() <= tolerance for name in first)
+
+
+def manifest(folder):
+    return json.loads((folder / "model" / "empbot.json").read_text())
+
+
+def measure(folder, settings):
+    network = Generator.load(folder)
+    batch = collate(network, [encode(network, turn) for turn in load_turns(settings, None)[1]])
+    states = network.encode(batch["input_ids"], batch["attention_mask"])
+    terms = supervised_terms(network, batch, states)
+    return {name: (term.totals.sum() / term.counts.sum()).item() for name, term in terms.items()}
+
+
+@pytest.fixture
+def classifier(tiny_roberta, tmp_path):
+    def make(labels=("not_empathetic", "empathetic")):
+        folder = tmp_path / "classifier"
+        names = dict(enumerate(labels))
+        model = RobertaForSequenceClassification.from_pretrained(tiny_roberta, id2label=names)
+        model.save_pretrained(folder)
+        AutoTokenizer.from_pretrained(tiny_roberta).save_pretrained(folder)
+        return str(folder)
+
+    return make
+
+
+def test_a_run_learns_logs_every_term_and_leaves_a_model_without_pickle(tiny_run):
+    log = [entry for entry in read_jsonl(tiny_run / "log.jsonl") if "loss" in entry]
+    for term in ("lm", "sentiment", "similarity"):
+        assert log[-1][term] < 0.7 * log[0][term]
+    assert (tiny_run / "loss.png").read_bytes().startswith(b"\x89PNG")
+    files = {path.name for path in (tiny_run / "model").iterdir()}
+    assert files == {"empbot.json", "weights.safetensors", "README.md"}
+
+
+def test_loss_and_the_sentiment_head_survive_saving_reloading_and_merging(tiny_run, recipe):
+    reloaded, results = measure(tiny_run, recipe()), manifest(tiny_run)["results"]
+    assert reloaded["lm"] == pytest.approx(results["validation_lm"], abs=0.01)
+    assert reloaded["sentiment"] == pytest.approx(results["validation_sentiment"], abs=0.01)
+    assert reloaded["polarity_accuracy"] == 1
+
+
+def test_a_full_fine_tune_reloads_with_its_loss(recipe, tmp_path):
+    train_generator(recipe(lora_rank=0, epochs=2), None, tmp_path)
+    assert manifest(tmp_path)["lora"] is None
+    trained = manifest(tmp_path)["results"]["validation_lm"]
+    assert measure(tmp_path, recipe())["lm"] == pytest.approx(trained, abs=1e-3)
+
+
+def test_bf16_training_learns(recipe, tmp_path):
+    train_generator(recipe(precision="bf16", epochs=4), None, tmp_path)
+    first = read_jsonl(tmp_path / "log.jsonl")[0]["lm"]
+    assert measure(tmp_path, recipe())["lm"] < 0.9 * first
+
+
+def test_init_continues_from_a_trained_model(tiny_run, recipe, tmp_path):
+    train_generator(recipe(init=str(tiny_run), learning_rate=1e-6), None, tmp_path)
+    assert same(weights(tiny_run), weights(tmp_path), tolerance=2e-3)
+
+
+def test_a_seed_repeats_a_run_and_another_does_not(recipe, tmp_path):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train_generator(recipe(seed=seed), None, tmp_path / name)
+    assert same(weights(tmp_path / "a"), weights(tmp_path / "b"))
+    assert not same(weights(tmp_path / "a"), weights(tmp_path / "c"))
+
+
+@pytest.mark.parametrize("word", ["sad", "glad"])
+def test_a_toy_critic_moves_the_generated_text_its_way(
+    word, tiny_run, recipe, tmp_path, monkeypatch
+):
+    def share_with_word(folder):
+        network = Generator.load(folder)
+        batch = network.collate([network.prompt_ids(alternating(["my news"]))])
+        with seeded(0, torch.device("cpu")):
+            samples = network.sample(network.encode(**batch), batch["attention_mask"], 200, 12)
+        return sum(word in network.text(ids).split() for ids in samples) / len(samples)
+
+    def reward(pairs):
+        return [float(word in reply.split()) for _, reply in pairs]
+
+    monkeypatch.setattr(training, "load_reward", lambda *_: (reward, "toy"))
+    rows = [dialogue("my news", f"so {feeling}") for feeling in ("sad", "glad")] * 8
+    even = write_jsonl(tmp_path / "even.jsonl", rows)
+    shared = {"dialogues": even, "validation_dialogues": even, "init": str(tiny_run), "epochs": 12}
+    train_generator(recipe(**shared), None, tmp_path / "without")
+    with_critic = recipe(critic_weight=8, critic_every=1, critic_samples=8, **shared)
+    train_generator(with_critic, None, tmp_path / "with")
+    assert share_with_word(tmp_path / "with") > share_with_word(tmp_path / "without") + 0.2
+
+
+def test_a_classifier_as_critic_is_used_recorded_and_never_changed(
+    classifier, recipe, tmp_path, monkeypatch
+):
+    reward, digest = rewards.load_reward(classifier(), "cpu")
+    before = {name: value.clone() for name, value in reward.model.state_dict().items()}
+    monkeypatch.setattr(training, "load_reward", lambda *_: (reward, digest))
+    train_generator(recipe(critic_weight=1, critic_every=1), None, tmp_path / "run")
+    assert same(before, reward.model.state_dict())
+    assert all(parameter.grad is None for parameter in reward.model.parameters())
+    assert 0 < read_jsonl(tmp_path / "run" / "log.jsonl")[0]["critic"] < 1
+    assert manifest(tmp_path / "run")["critic_sha256"] == digest
+
+
+def test_only_a_trained_binary_classifier_can_be_a_critic(classifier, tiny_roberta):
+    with pytest.raises(EmpbotError, match="has 3 labels"):
+        rewards.load_reward(classifier(("a", "b", "c")), "cpu")
+    with pytest.raises(EmpbotError, match="no trained classification head"):
+        rewards.load_reward(str(tiny_roberta), "cpu")
+
+
+@pytest.mark.parametrize(
+    ("names", "positive"),
+    [(("LABEL_0", "LABEL_1"), 1), (("No Empathy", "Empathy"), 1), (("warm", "not_warm"), 0)],
+)
+def test_the_positive_label_is_found_by_name(names, positive):
+    assert rewards.positive_label(dict(enumerate(names))) == positive
+
+
+def test_resume_skips_a_half_written_snapshot_and_reaches_the_same_weights(
+    recipe, tmp_path, monkeypatch, capsys
+):
+    settings = recipe(epochs=3, save_every=3)
+    train_generator(settings, None, tmp_path / "whole")
+    seal = trainer.seal
+
+    def die_while_saving(folder, step):
+        if step == 9:
+            (folder / "checkpoint-9" / "optimizer.pt").write_bytes(b"half")
+            raise KeyboardInterrupt
+        seal(folder, step)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(trainer, "seal", die_while_saving)
+        train_generator(settings, None, tmp_path / "killed")
+    train_generator(settings, None, tmp_path / "killed")
+    assert "checkpoint-6" in capsys.readouterr().err
+    assert same(weights(tmp_path / "whole"), weights(tmp_path / "killed"), tolerance=1e-6)
+
+
+def test_resume_refuses_changed_data(tiny_run, recipe, dialogues, tmp_path):
+    shutil.copytree(tiny_run, tmp_path / "run")
+    changed = write_jsonl(tmp_path / dialogues.name, read_jsonl(dialogues)[1:])
+    with pytest.raises(EmpbotError, match="the data changed"):
+        train_generator(recipe(epochs=15, dialogues=changed), None, tmp_path / "run")
+
+
+def test_a_folder_of_other_files_is_not_trained_into(recipe, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(EmpbotError, match="not a training run"):
+        train_generator(recipe(), None, tmp_path)
+
+
+def test_training_stops_early_and_keeps_the_best_weights(recipe, dialogues, tmp_path):
+    rows = [row | {"emotion": "proud" if row["emotion"] == "sad" else "sad"}
+            for row in read_jsonl(dialogues)]  # fmt: skip
+    opposite = write_jsonl(tmp_path / "opposite.jsonl", rows)
+    settings = recipe(epochs=50, validate_every=4, patience=2, validation_dialogues=opposite)
+    train_generator(settings, None, tmp_path / "run")
+    checks = [entry for entry in read_jsonl(tmp_path / "run" / "log.jsonl") if "eval_lm" in entry]
+    assert checks[-1]["step"] < 200
+    assert manifest(tmp_path / "run")["results"]["steps"] == checks[-3]["step"]
+    assert measure(tmp_path / "run", settings)["lm"] == pytest.approx(checks[-3]["eval_lm"], 0.01)
+
+
+def test_a_non_finite_loss_stops_the_run(recipe, tmp_path):
+    with pytest.raises(EmpbotError, match="the loss became"):
+        train_generator(recipe(learning_rate=1e30, epochs=3), None, tmp_path)
+    assert not (tmp_path / "model").exists()
+
+
+def test_an_unknown_emotion_is_named(recipe, tmp_path):
+    path = write_jsonl(tmp_path / "d.jsonl", [dialogue("a", "b", emotion="peckish")])
+    with pytest.raises(EmpbotError, match="peckish"):
+        load_turns(recipe(dialogues=path), None)
+
+
+def test_torchrun_trains_in_two_processes(tiny_t5, dialogues, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [
+        sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2,
+        "--master-addr", "127.0.0.1", "--master-port", port, "-m", "empbot", "train", "generator",
+        "--base-model", tiny_t5, "--dialogues", dialogues, "--out", tmp_path,
+        "--set", "batch_size=4", "--set", "critic_weight=0", "--set", "device=cpu",
+    ]  # fmt: skip
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "run.json").read_text())["examples per step"] == 4 * 2
+    assert manifest(tmp_path)["results"]["steps"] == 4
