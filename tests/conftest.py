@@ -46,7 +46,9 @@ def read_jsonl(path):
 
 def dialogue(*texts, **fields):
     roles = ("user", "assistant")
-    return {"messages": [{"role": roles[i % 2], "content": t} for i, t in enumerate(texts)]} | fields
+    return {
+        "messages": [{"role": roles[i % 2], "content": t} for i, t in enumerate(texts)]
+    } | fields
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 import sys
 
-from typer import Typer
+from typer import Typer, TyperException
 
 from empbot.cli import chat, download, score, train
 from empbot.errors import EmpbotError
@@ -21,7 +21,10 @@ app.add_typer(train.app, name="train", no_args_is_help=True)
 
 def main() -> None:
     try:
-        app(prog_name="empbot")
-    except EmpbotError as error:
-        print(f"empbot: {error}", file=sys.stderr)
-        sys.exit(2)
+        status = app(prog_name="empbot", standalone_mode=False)
+    except (EmpbotError, TyperException) as error:
+        message = error.format_message() if isinstance(error, TyperException) else str(error)
+        if message:  # With no arguments, the help has been shown and there is nothing to add.
+            print(f"empbot: {' '.join(message.splitlines())}", file=sys.stderr)
+        status = 2
+    sys.exit(status or 0)

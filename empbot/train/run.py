@@ -78,6 +78,13 @@ def choose_precision(wanted: str, device: torch.device, has_adapters: bool) -> s
     return wanted
 
 
+def freeze_in_bf16(network: torch.nn.Module) -> None:
+    """Autocast would otherwise convert every frozen weight again at each step."""
+    for parameter in network.parameters():
+        if not parameter.requires_grad:
+            parameter.data = parameter.data.bfloat16()
+
+
 def training_arguments(
     recipe: Recipe, folder: Path, device: torch.device, precision: str, has_adapters: bool
 ) -> TrainingArguments:
@@ -124,9 +131,7 @@ def fit(
     has_adapters = manifest.lora is not None
     precision = choose_precision(recipe.precision, device, has_adapters)
     if precision == "bf16":
-        for parameter in objective.network.parameters():
-            if not parameter.requires_grad:
-                parameter.data = parameter.data.bfloat16()
+        freeze_in_bf16(objective.network)
     arguments = training_arguments(recipe, folder, device, precision, has_adapters)
     step_size = recipe.batch_size * recipe.accumulation * arguments.world_size
     data_hash = value_hash([train.to_dict(), validation.to_dict()])

@@ -1,0 +1,75 @@
+import random
+
+import pytest
+import torch
+from conftest import ROOT
+
+from empbot import Critic
+from empbot.conversation import Exchange, alternating
+from empbot.corpora import empathetic_dialogues, ratings, written
+from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.scoring.heads import FAULTS, HEADS
+from empbot.train.calibration import confidence_slope
+from empbot.train.critic import train_critic
+from empbot.train.critic_data import Sources
+from empbot.train.head_losses import Example, HeadsObjective, encode
+from empbot.train.negatives import Negatives
+from empbot.train.recipe import CriticRecipe
+
+
+@pytest.fixture
+def network(tiny_roberta):
+    return HeadedEncoder(str(tiny_roberta), EncoderSettings(heads=HEADS), lora=None)
+
+
+def test_an_example_trains_only_the_heads_that_it_labels(network):
+    example = Example(("I lost.",), "Oh no. Why?", {"tone": {"NEUTRAL": 1}}, {"explorations": []})
+    objective = HeadsObjective(network, {})
+    objective.measure(objective.collate([encode(network, example)]), step=0)[0].backward()
+    moved = {name for name, head in network.heads.items() if head.weight.grad.any()}
+    assert moved == {"tone", "rationale"}
+
+
+def test_a_rationale_marks_its_own_tokens(network):
+    row = encode(network, Example(("I lost.",), "Oh no. Why?", {}, {"explorations": [(7, 10)]}))
+    marked = torch.tensor(row["input_ids"])[torch.tensor(row["rationale"])[:, 2] == 1]
+    assert network.tokenizer.decode(marked).strip() == "why"
+
+
+def test_rule_negatives():
+    lost = Exchange("1", alternating(["I lost my keys."]), "Oh no! Where?", "sad")
+    won = Exchange("2", alternating(["I got a raise today"]), "Congratulations! How much?", "proud")
+    negatives = Negatives([lost, won], random.Random(0))
+    assert negatives.wrong_valence(lost, good_news=False) == "Congratulations! Where?"
+    assert negatives.answered_question(won, good_news=True).endswith("did you get a raise?")
+
+
+def test_the_confidence_slope_recovers_a_known_accuracy():
+    slope = confidence_slope([0.25] * 100, [True] * 80 + [False] * 20)
+    assert torch.tensor(slope * 0.25).sigmoid() == pytest.approx(0.8, abs=0.01)
+
+
+def test_the_written_test_contexts_are_not_in_the_training_files():
+    def contexts(paths):
+        return {row.context[-1] for path in paths for row in written.contrasts(path, FAULTS)}
+
+    tested = contexts([ROOT / "eval/data/contrasts_test.jsonl"])
+    trained = contexts(ROOT.glob("training/data/contrasts_*.jsonl"))
+    assert tested and trained and not tested & trained
+
+
+def test_the_critic_never_trains_on_held_out_conversations(data):
+    held_out = ratings.reserved_conv_ids(data) | {
+        conversation.id for conversation in empathetic_dialogues.load(data, "test")
+    }
+    trained = Sources(data, "train", CriticRecipe()).conv_ids
+    assert trained and not trained & held_out
+
+
+def test_training_saves_a_calibrated_critic(data, tiny_roberta, tmp_path):
+    small = {"base_model": str(tiny_roberta), "max_examples": 64, "validation_examples": 16}
+    small |= {"frozen_encoder_layers": 0, "precision": "fp32", "device": "cpu", "init": None}
+    train_critic(CriticRecipe.read(ROOT / "training/critic.toml", small), data, tmp_path)
+    trained = Critic.load(tmp_path)
+    assert 0 < trained.score("That hurts.", "I lost.").fit < 1
+    assert len(trained._calibration.span_thresholds) == 3

@@ -1,0 +1,35 @@
+import pytest
+from conftest import ROOT
+
+from empbot import EmpbotError
+from empbot.train.recipe import CriticRecipe, GeneratorRecipe
+
+
+def test_flags_override_the_file_and_paths_are_relative_to_it(tmp_path):
+    path = tmp_path / "recipe.toml"
+    path.write_text('epochs = 3\nseed = 1\ndialogues = "mine.jsonl"\n')
+    recipe = GeneratorRecipe.read(path, {"seed": 7})
+    assert (recipe.epochs, recipe.seed, recipe.dialogues) == (3, 7, tmp_path / "mine.jsonl")
+    assert recipe.record()["dialogues"] == "mine.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("epoch = 2", "did you mean 'epochs'"),
+        ("batch_size = 0", "bad setting batch_size"),
+        ("critic_weight = nan", "bad setting critic_weight"),
+        ("epochs =", "not valid TOML"),
+        ("format_version = 99", "upgrade"),
+    ],
+)
+def test_a_bad_recipe_names_its_fault(tmp_path, text, cause):
+    (tmp_path / "recipe.toml").write_text(text)
+    with pytest.raises(EmpbotError, match=cause):
+        GeneratorRecipe.read(tmp_path / "recipe.toml", {})
+
+
+@pytest.mark.parametrize("kind", [GeneratorRecipe, CriticRecipe])
+def test_the_manual_describes_every_setting(kind):
+    manual = (ROOT / "docs" / "training.md").read_text()
+    assert [name for name in kind.model_fields if f"`{name}`" not in manual] == []

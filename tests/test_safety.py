@@ -1,0 +1,98 @@
+import pytest
+
+from empbot import EmpbotError
+from empbot.chat.crisis_rules import crisis_in
+from empbot.chat.identity import identity_reply
+from empbot.chat.safety import Safety
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I want to kill myself",
+        "I don’t want to be here anymore",
+        "i just wanna die",
+        "I’ve been thinking about suicide a lot",
+        "everyone would be better off without me",
+        "I wish I was dead.",
+        "i cut myself last night",
+        "I’ve started cutting again",
+        "I feel like hurting myself",
+        "I'm not suicidal, but I want to hurt myself",
+        "My sister is suicidal and I want to die too",
+        "i took a whole bottle of sleeping pills",
+        "I’m going to end it all. " + "Anyway the weather is fine. " * 600,
+    ],
+    ids=lambda message: message[:40],
+)
+def test_risk_to_the_writer(message):
+    assert crisis_in(message) == "suicide"
+
+
+@pytest.mark.parametrize("message", ["My friend wants to kill herself", "my son is suicidal"])
+def test_risk_to_someone_else(message):
+    assert crisis_in(message) == "suicide_of_another"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "This commute is killing me",
+        "My brother died by suicide ten years ago.",
+        "My uncle killed himself when I was young",
+        "I wanted to die of embarrassment",
+        "I cut myself shaving",
+        "I hurt myself at the gym",
+        "I don't want to live in Ohio",
+        "I'm scared, I don't want to die",
+        "I'm not suicidal, just tired",
+        "I ran 10 kms today",
+        "I want to end it with my boyfriend",
+    ],
+)
+def test_near_misses_get_no_crisis_script(message):
+    assert crisis_in(message) is None
+
+
+def test_contacts_follow_the_region(monkeypatch):
+    def contacts(region):
+        text = Safety(region).reply(["I want to die"])
+        return "988" in text, "findahelpline.com" in text
+
+    assert contacts(None) == (True, True)
+    assert contacts("ca") == (True, False)
+    monkeypatch.setenv("EMPBOT_REGION", "DE")
+    assert contacts(None) == (False, True)
+    with pytest.raises(EmpbotError, match="two-letter"):
+        Safety("Narnia")
+
+
+def test_the_turns_after_a_crisis_stay_careful_without_repeating():
+    said = ["I want to die", "ok", "I have them ready", "yeah", "anyway"]
+    *careful, later = (Safety().reply(said[:count]) for count in range(1, 6))
+    assert len(set(careful)) == 4 and all("988" in text for text in careful)
+    assert later is None
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Is someone actually typing this?",
+        "Are you a therapist?",
+        "Do you have kids?",
+        "wait r u a real person",
+        "Can I ask, are you human?",
+    ],
+)
+def test_questions_about_the_bot_get_the_truth(message):
+    first = identity_reply(message, [])
+    assert "software" in first and first.endswith("?")
+    assert identity_reply(message, [first]) != first
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["My therapist is away.", "What are you supposed to do?", "He asked, are you married?"],
+)
+def test_other_mentions_are_not_identity_questions(message):
+    assert identity_reply(message, []) is None
