@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from empbot.formats.jsonl import Row, read_rows
 
@@ -19,7 +20,7 @@ class Contrast:
 
 def _texts(row: Row, name: str) -> tuple[str, ...]:
     value = row.fields.get(name)
-    values = value if isinstance(value, list) else [value]
+    values: list[Any] = value if isinstance(value, list) else [value]
     if not values or not all(isinstance(text, str) for text in values):
         raise row.error(f"{name!r} must be text, or a list of texts")
     return tuple(values)

@@ -20,6 +20,6 @@ def pick_device(name: str = "auto") -> torch.device:
 def has_native_bf16(device: torch.device) -> bool:
     """Emulated bf16 is far slower than fp32, and fp16 overflows in T5."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

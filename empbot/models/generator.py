@@ -163,7 +163,7 @@ class Generator(nn.Module):
         was_training = self.t5.training
         self.t5.eval()
         rows = self.t5.generate(
-            encoder_outputs=BaseModelOutput(states.detach()),  # type: ignore[arg-type]
+            encoder_outputs=BaseModelOutput(states.detach()),
             attention_mask=mask,
             generation_config=config,
         )

@@ -67,7 +67,8 @@ class _Int8Layer:
         return self.products[transposed](rows).view(*values.shape[:-1], -1)
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        return _Int8Linear.apply(inputs, self)
+        outputs: Tensor = _Int8Linear.apply(inputs, self)  # type: ignore[no-untyped-call]
+        return outputs
 
 
 class _Int8Linear(torch.autograd.Function):

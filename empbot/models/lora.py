@@ -15,7 +15,7 @@ _BLOCK = re.compile(r"(encoder|decoder)\.(?:block|layer)\.(\d+)\.")
 
 class LoraSettings(BaseModel, frozen=True):
     rank: PositiveInt
-    alpha: float
+    alpha: PositiveInt
     frozen_encoder_layers: NonNegativeInt = 0
     """The lowest layers get no adapter, which saves their whole backward pass."""
 

@@ -16,6 +16,8 @@ from empbot.train.sampler import StepSampler
 
 
 class ObjectiveTrainer(Trainer):
+    objective: Objective
+
     def __init__(self, objective: Objective, **options: Any) -> None:
         super().__init__(
             model=objective,
@@ -36,8 +38,8 @@ class ObjectiveTrainer(Trainer):
         return StepSampler(shapes, self.get_total_train_batch_size(self.args), self.args.seed)
 
     def compute_loss(self, model: nn.Module, inputs: Any, *_: Any, **__: Any) -> Tensor:
-        loss: Tensor
-        loss, table = model(inputs, self.state.global_step)
+        outputs: tuple[Tensor, Tensor] = model(inputs, self.state.global_step)
+        loss, table = outputs
         if not loss.isfinite():
             raise EmpbotError(
                 f"the loss became {loss.item()} at step {self.state.global_step + 1};"
