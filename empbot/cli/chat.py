@@ -27,7 +27,8 @@ def demo(
     device: Device = "auto",
 ) -> None:
     """Chat in the browser."""
-    note("Loading the models. The first run downloads about 1.5 GB.")
+    if sys.stderr.isatty():
+        note("Loading the models. The first run downloads about 1.5 GB.")
     from empbot.chat.chatbot import Chatbot
     from empbot.web.server import serve
 

@@ -1,6 +1,7 @@
 """The chat page. Each tab sends its own history with a message, and the server keeps none."""
 
 from collections.abc import Iterator
+from html import escape, unescape
 from typing import Any
 
 import gradio as gr
@@ -24,17 +25,22 @@ _HEADER = """<h1>EmpBot</h1>
 _MAX_CHARACTERS = 50_000
 
 
+def _text(message: Message) -> str:
+    """Gradio gives a message's content as a list of blocks."""
+    return unescape(" ".join(block.get("text", "") for block in message["content"]))
+
+
 def turns_of(history: list[Message]) -> list[Turn]:
-    """Gradio gives each message's content as a list of blocks."""
     return [
-        Turn(message["role"], " ".join(block.get("text", "") for block in message["content"]))
+        Turn(message["role"], _text(message))
         for message in history
         if message["role"] in ("user", "assistant")
     ]
 
 
 def _messages(turns: list[Turn]) -> list[Message]:
-    return [{"role": turn.role, "content": turn.text} for turn in turns]
+    # Even with Markdown off, the chat renders HTML.
+    return [{"role": turn.role, "content": escape(turn.text)} for turn in turns]
 
 
 def add_chat(bot: Chatbot, candidates: int) -> None:
