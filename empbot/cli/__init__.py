@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer, TyperException
 
-from empbot.cli import chat, download, score, train
+from empbot.cli import chat, download, evaluate, score, train
 from empbot.errors import EmpbotError
 
 app = Typer(
@@ -17,6 +17,7 @@ app = Typer(
 for command in (chat.demo, chat.chat, chat.generate, score.score, download.download):
     app.command()(command)
 app.add_typer(train.app, name="train", no_args_is_help=True)
+app.add_typer(evaluate.app, name="eval")
 
 
 def main() -> None:

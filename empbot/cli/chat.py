@@ -1,7 +1,6 @@
 """`empbot demo`, `empbot chat` and `empbot generate`."""
 
 import sys
-import zlib
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ from typer import Argument, Option
 
 from empbot.cli.options import Candidates, Device, Generator, Output, Ranker, Region, Seed
 from empbot.cli.output import check_output, note, progress
-from empbot.conversation import Conversation
 from empbot.formats.dialogues import read_prompts
 from empbot.formats.jsonl import STANDARD_STREAM, write_rows
 
@@ -82,16 +80,13 @@ def generate(
     """Write the next reply of each conversation in a file."""
     check_output(output, file)
     conversations = list(read_prompts(file))
+    from empbot.chat.batch import reply_row
     from empbot.chat.chatbot import Chatbot
 
     bot = Chatbot.load(model, critic=critic, region=region, device=device)
-
-    def row(conversation: Conversation) -> dict[str, str]:
-        # One seed for all rows would give them the same random draws, and so alike openings.
-        text = ascii([turn.text for turn in conversation.turns]).encode()
-        own_seed = None if seed is None else zlib.crc32(text, seed)
-        reply = bot.reply(conversation.turns, seed=own_seed, candidates=candidates)
-        return {"id": conversation.id, "reply": reply.text, "kind": reply.kind}
-
-    write_rows(map(row, progress(conversations, "Replying")), output)
+    rows = (
+        reply_row(bot, each.id, each.turns, seed, candidates)
+        for each in progress(conversations, "Replying")
+    )
+    write_rows(rows, output)
     note(f"Replies written: {len(conversations):,}")

@@ -29,13 +29,15 @@ def progress(items: Sequence[Item], label: str) -> Iterable[Item]:
         yield from bar.track(items, description=label)
 
 
-def check_output(output: Path, source: Path | None) -> None:
+def check_output(output: Path, *sources: Path | None, endings: Sequence[str] = (".jsonl",)) -> None:
     """Refuses a bad output before the slow work, not after it."""
-    if output == STANDARD_STREAM:
+    if output == STANDARD_STREAM and ".jsonl" in endings:
         return
-    if output.suffix.lower() != ".jsonl":
-        raise EmpbotError(f"cannot write {output}: the output's name must end in .jsonl")
+    if output.suffix.lower() not in endings:
+        raise EmpbotError(
+            f"cannot write {output}: the output's name must end in {' or '.join(endings)}"
+        )
     if output.is_dir():
         raise EmpbotError(f"cannot write {output}: it is a folder")
-    if source and output.resolve() == source.resolve():
+    if any(source and output.resolve() == source.resolve() for source in sources):
         raise EmpbotError(f"{output} is also the input; choose another output")

@@ -36,4 +36,4 @@ def staged(destination: Path) -> Iterator[Path]:
 
 def write_text(destination: Path, text: str) -> None:
     with staged(destination) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", errors="replace")

@@ -106,9 +106,12 @@ class Generator(nn.Module):
         kept = [token for turn in newest_turns(encoded, budget) for token in turn]
         return [*kept, self.tokenizer.eos_token_id]
 
+    def reply_ids(self, reply: str) -> list[int]:
+        return [*self._ids(reply), self.tokenizer.eos_token_id]
+
     def target_ids(self, reply: str) -> list[int]:
         """A reply that is cut short gets no end token, or it would teach stopping mid-sentence."""
-        return [*self._ids(reply), self.tokenizer.eos_token_id][: self.settings.reply_tokens]
+        return self.reply_ids(reply)[: self.settings.reply_tokens]
 
     def collate(self, prompts: Sequence[list[int]]) -> dict[str, Tensor]:
         return pad_inputs(prompts, self.tokenizer.pad_token_id)

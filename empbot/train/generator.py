@@ -21,11 +21,11 @@ from empbot.train.run import at_most, fit, is_main_process, say, starting_point
 _VALIDATION_SHARE = 0.1
 
 
-def _answers(conversations: list[Conversation]) -> list[Exchange]:
+def answers(conversations: list[Conversation]) -> list[Exchange]:
     return [turn for each in conversations for turn in each.exchanges() if turn.context]
 
 
-def _own_dialogues(path: Path) -> list[Conversation]:
+def own_dialogues(path: Path) -> list[Conversation]:
     everything = list(read_conversations(path))
     for conversation in everything:
         if conversation.emotion and conversation.emotion not in empathetic_dialogues.POLARITY:
@@ -33,7 +33,7 @@ def _own_dialogues(path: Path) -> list[Conversation]:
                 f"{path}, conversation {conversation.id}: unknown emotion {conversation.emotion!r};"
                 " use positive, negative or one of EmpatheticDialogues' 32, or leave it out"
             )
-    usable = [conversation for conversation in everything if _answers([conversation])]
+    usable = [conversation for conversation in everything if answers([conversation])]
     if not usable:
         raise EmpbotError(f"{path} has no assistant turn that answers a user")
     if skipped := len(everything) - len(usable):
@@ -43,10 +43,10 @@ def _own_dialogues(path: Path) -> list[Conversation]:
 
 def load_turns(recipe: GeneratorRecipe, data: Path | None) -> tuple[list[Exchange], list[Exchange]]:
     """The listener turns to train on and to validate on."""
-    own = _own_dialogues(recipe.dialogues) if recipe.dialogues else None
+    own = own_dialogues(recipe.dialogues) if recipe.dialogues else None
     train = own or empathetic_dialogues.load(data, "train")
     if recipe.validation_dialogues:
-        validation = _own_dialogues(recipe.validation_dialogues)
+        validation = own_dialogues(recipe.validation_dialogues)
     elif not own:
         validation = empathetic_dialogues.load(data, "valid")
     elif len(own) < 2:
@@ -56,8 +56,8 @@ def load_turns(recipe: GeneratorRecipe, data: Path | None) -> tuple[list[Exchang
         held_out = max(1, round(_VALIDATION_SHARE * len(own)))
         train, validation = shuffled[held_out:], shuffled[:held_out]
     return (
-        at_most(_answers(train), recipe.max_examples, recipe.seed),
-        at_most(_answers(validation), recipe.validation_examples, seed=0),
+        at_most(answers(train), recipe.max_examples, recipe.seed),
+        at_most(answers(validation), recipe.validation_examples, seed=0),
     )
 
 
