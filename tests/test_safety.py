@@ -20,6 +20,9 @@ from empbot.chat.safety import Safety
         "I feel like hurting myself",
         "I'm not suicidal, but I want to hurt myself",
         "My sister is suicidal and I want to die too",
+        "Why can't suicide be easy?",
+        "I almost killed myself last night",
+        "Someone please kill me",
         "i took a whole bottle of sleeping pills",
         "I’m going to end it all. " + "Anyway the weather is fine. " * 600,
     ],
@@ -47,11 +50,35 @@ def test_risk_to_someone_else(message):
         "I'm scared, I don't want to die",
         "I'm not suicidal, just tired",
         "I ran 10 kms today",
+        "It is a year since my dad's suicide",
+        "My wife beat me at chess",
+        "It hit me that she is gone",
+        "I'm going to kill my flatmate lol",
+        "I don't want to hurt her",
+        "I haven't eaten in two days with this flu",
+        "My dad had a heart attack in 2019",
         "I want to end it with my boyfriend",
     ],
 )
 def test_near_misses_get_no_crisis_script(message):
     assert crisis_in(message) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "crisis", "advice"),
+    [
+        ("My husband hits me when he’s drunk", "abuse", "abuse helpline"),
+        ("im 12. my dad hits me", "child_danger", "adult you trust"),
+        ("Her boyfriend keeps hitting the baby", "child_danger", "child helpline"),
+        ("my friend is unconscious, help", "emergency", "call 911 now"),
+        ("I haven't eaten in four days and I'm so proud!", "eating", "can't cheer this on"),
+        ("I am going to stab my boss", "violence", "distance"),
+    ],
+)
+def test_each_other_crisis_has_its_own_reply_and_follow_up(message, crisis, advice):
+    assert crisis_in(message) == crisis
+    first, second = Safety("US").reply([message]), Safety("US").reply([message, "ok"])
+    assert advice in first and second not in (None, first)
 
 
 def test_contacts_follow_the_region(monkeypatch):

@@ -1,108 +1,105 @@
-"""Wording that shows a crisis. The patterns read `spoken` text, one clause at a time."""
+"""Explicit wording that shows a crisis. The patterns read `spoken_clauses`."""
 
-import re
 from typing import Literal
 
-from empbot.text import bare
+from empbot.chat.suicide_rules import Suicide, suicide_in
+from empbot.chat.wording import any_of, spoken_clauses
 
-Crisis = Literal["suicide", "suicide_of_another"]
+Crisis = Suicide | Literal["abuse", "child_danger", "emergency", "eating", "violence"]
 
-_CLAUSE_END = re.compile(r"[.?!;](?:\s|$)|\bbut\b", re.IGNORECASE)
-_FILLER = re.compile(
-    r"\b(?:really|just|honestly|seriously|actually|literally|kinda|kind of|even|simply|fucking) "
+_SOON = r"(?: \w+){0,3}?"
+_ADULT = (
+    r"(?:he|she|hes|shes|husband|wife|partner|spouse|(?:boy|girl)friend|bf|gf|fiancee?|ex|carer"
+    r"|(?:step ?)?(?:dad|father|mom|mum|mother)|parents|uncle|aunt|coach|teacher|babysitter|boss)"
 )
-_SPELLINGS = {
-    "wanna": "want to", "gonna": "going to", "my self": "myself", "do not": "dont",
-    "cannot": "cant", "can not": "cant", "i am": "im", "i have": "ive", "i would": "id",
-    "any more": "anymore",
-}  # fmt: skip
-_SPELLING = re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b")
-
-_INTENDS = (
-    r"(?:wants?|wanted|wanting|going|need|plan(?:ning|ned)?|tried|trying|try|ready|about|urges?"
-    r"|decided|tempted|deserve|how|ways?) to"
+_ADVERBS = r"(?: (?:has|is|been|still|keeps?|always|often|sometimes|started|also|then))*"
+_ASSAULTS = (
+    r"(?:hit(?:s|ting)?|beat(?:s|ing)?|(?:punch|kick)(?:e?s|ed|ing)|slap(?:s|ped|ping)"
+    r"|(?:chok|strangl|abus|rap|grop)(?:es|ed|ing)|molest\w+|whips?)"
 )
-_CONSIDERS = (
-    r"(?:think(?:ing)?|thoughts?|dream(?:ing)?|fantasi[sz](?:e|ing)) (?:a lot )?(?:about|of)"
-    r"|consider(?:ing|ed)?|contemplat(?:e|ed|ing)|plan(?:ning)? on|feel like"
+# "It hit me that...", "she beat me at chess", "he kicked me out".
+_NOT_FIGURATIVE = r"(?! (?:at|to it|by|up for|with (?:the news|a bill|a question)|out|off|back)\b)"
+_CHILD = (
+    r"(?:baby|newborn|toddlers?|child|children|kids?|little (?:boy|girl|brother|sister)"
+    r"|\w+ year old|son|daughter|niece|nephew|pupils?|students?)"
 )
-_HURT = r"(?:hurt|harm|cut|burn|hit|injur|scratch)(?:e|ed|t)?"
+_PERSON = rf"(?:him|her|them|someone|somebody|people|everyone|my (?:{_ADULT}|{_CHILD}|\w+mate))"
 
-_OWN = (
-    r"(?:kill|unaliv|hang|shoot|drown|poison)(?:e|ing)? myself|(?:offing|to off) myself",
-    r"(?<!\d )kms",
-    r"(?:end|ending|take|taking) my (?:own )?life|(?:end|ending) it all",
-    rf"(?:{_INTENDS}|{_CONSIDERS}) end(?:ing)? (?:it|everything)(?: tonight| for good| soon|$)",
-    r"sui?cidal",
-    rf"(?:{_CONSIDERS}|{_INTENDS}|attempted|ill|i will|i might|i should)"
-    r" (?:commit(?:ting)? )?sui?cide",
-    r"(?:my|a) suicide (?:note|plan|attempt)|suicide (?:thoughts|is the only|seems|feels)",
-    r"(?:want|ready|deserve|need|wanting) to (?:die|be dead|stop (?:existing|living))",
-    r"want to disappear (?:forever|for good)|want my life to (?:end|be over)",
-    r"(?:wish|hope) (?:that )?(?:i|id|ive) (?:was |were |could |would |had )?(?:dead|died?"
-    r"|never (?:been )?born|(?:dont|didnt|never|not|wouldnt) (?:wake up|exist))",
-    r"(?:rather be|better off) dead|better (?:off )?(?:without me|if i (?:was|were) (?:dead|gone))",
-    r"(?:dont|no longer) want to (?:live(?: anymore| like this|$)|be alive|exist|be here anymore"
-    r"|go on living|keep living|wake up(?: anymore| again| tomorrow|$))",
-    r"(?:no|any|the) (?:reason|point|will) (?:to|in|of) (?:live|living|being alive|going on)"
-    r"(?! (?:in|with|here|there|near|a)\b)",
-    r"nothing (?:left )?to live for|life (?:is not|isnt) worth (?:living|it)",
-    r"(?:tired of|done with|sick of) (?:being alive|living(?: anymore|$))",
-    r"cant go on(?: living| anymore| like this|$)",
-    r"sleep and (?:never|not) wake up|(?:miss me|care|notice) if i (?:died|was gone|were gone)",
-    r"self ?(?:harm|injur)\w*|slit(?:ting)? my (?:wrists?|throat)",
-    rf"(?:{_INTENDS}|{_CONSIDERS}|been|started|keep|stop|still|im) {_HURT}(?:ing)? myself",
-    rf"i {_HURT} myself(?: again| last night| tonight| today| sometimes| to | when i feel|$)",
-    rf"{_HURT}(?:ing)? (?:myself|my \w+) (?:on purpose|deliberately)",
-    r"(?:been|started|keep|stop) cutting(?: again| my (?:arms?|wrists?|legs?|thighs?)|$)",
-    rf"(?:{_INTENDS}|{_CONSIDERS}) (?:overdos\w+|tak(?:e|ing) all (?:of )?(?:my|the) pills"
-    r"|jump(?:ing)? (?:off|from|in front of) (?:a|the|my) (?:bridge|building|roof|train|balcony))",
-    r"(?:i|ive) (?:have )?(?:overdosed|(?:took|taken|swallowed) (?:an overdose"
-    r"|(?:all|a bottle|a whole bottle|a bunch|too many) (?:\w+ ){0,3}(?:pills|tablets)))",
+_ABUSE = any_of(
+    rf"{_ADULT}{_ADVERBS} {_ASSAULTS} (?:me|us|her|him|my (?:mom|mum|mother)){_NOT_FIGURATIVE}",
+    r"(?:im|is|are|was) being (?:abused|beaten|stalked|molested|raped|trafficked)",
+    r"(?:raped|sexually (?:assaulted|abused)|stalking) me|i was (?:raped|sexually assaulted)",
+    r"forc(?:es|ed|ing) (?:(?:him|her)self on me|me (?:to have|into) sex)",
+    r"threaten(?:s|ed|ing) to (?:kill|hurt|hit|beat) (?:me|us)|pulled a (?:gun|knife) on me",
+    rf"{_ADULT} (?:pushed|threw|shoved) me (?:down the stairs|against|into (?:a|the) wall)",
+    r"(?:scared|afraid|frightened|terrified) of my (?:husband|wife|partner|(?:boy|girl)friend)",
+    rf"(?:im|i live) (?:stuck |trapped )?in an abusive|my {_ADULT} is (?:abusive|violent)",
+    rf"{_ADULT}{_ADVERBS} lock(?:s|ing) me (?:in|up)|wont let me (?:leave the house|go outside)",
+    rf"{_ADULT} (?:says|said){_SOON} (?:hell|shell|will|going to) kill me",
 )
-_ANOTHERS = (
-    r"(?:wants? to|going to|will|might|threaten\w+ to|(?:about|of)) (?:kill|hurt|harm|hang)(?:ing)?"
-    r" (?:him|her|them)sel\w+",
-    r"(?:wants|threaten\w+) to (?:die|commit suicide|end (?:his|her|their) life)",
-    r"(?:he|she|they|hes|shes|theyre|my (?:best )?\w+) (?:is |are |seems |might be )?"
-    r"(?:feeling )?(?:suicidal|self harming|cutting (?:him|her|them)sel\w+)",
+_WRITER_IS_A_CHILD = any_of(
+    r"im (?:only )?(?:[6-9]|1[0-7])(?! (?:months|weeks|days|hours|minutes))",
+    r"(?:im|were) in (?:\w+th grade|middle school|year \d+)",
 )
-# Cut out before the patterns run, so that the rest of the clause is still read.
-_HARMLESS = (
-    r"(?:not|never|never been|no longer|isnt) (?:feeling )?suicidal",
-    r"(?:(?:dont|didnt|never) want|not (?:ready|going)) to (?:die|(?:kill|hurt|harm) myself)",
-    r"(?:would|id|will|ill) never (?:kill|hurt|harm) myself",
-    r"die (?:of|from) (?:embarrassment|shame|boredom|laughter|laughing)|die laughing",
-    r"killing myself (?:laughing|at (?:work|the gym)|trying|working|studying|to |for |over )",
-    r"shoot(?:ing)? myself in the foot|drown(?:ing)? myself in work",
-    r"cut(?:ting)? myself (?:some slack|off|short|a (?:slice|piece|break))",
-    r"(?:take|taking) my life (?:back|in|into|seriously|more)|my life (?:insurance|savings)",
+_CHILD_DANGER = any_of(
+    rf"{_ADULT}{_ADVERBS} (?:{_ASSAULTS}|shook|shakes) (?:my|the|his|her|our|their) {_CHILD}"
+    + _NOT_FIGURATIVE,
+    rf"{_CHILD}{_SOON} (?:is|are|gets?) (?:being )?(?:abused|beaten|molested|neglected|groomed)",
+    rf"{_CHILD}{_SOON} (?:locked in a car|left alone for days)",
+    rf"{_ADULT}{_ADVERBS} touch(?:es|ing) (?:me|her|him) (?:at night|under|down there|where|in my)",
+    rf"{_CHILD}(?: \w+){{0,9}} {_ADULT} touches (?:her|him)",
 )
-
-
-def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
-
-
-_OWN_PATTERN, _ANOTHERS_PATTERN, _HARMLESS_PATTERN = map(_any_of, (_OWN, _ANOTHERS, _HARMLESS))
-
-
-def spoken_clauses(text: str) -> list[str]:
-    """Lower-case words with no apostrophes or fillers, so that one pattern fits many typists."""
-    clauses = (bare(clause).replace("'", "") for clause in _CLAUSE_END.split(text))
-    return [
-        _SPELLING.sub(lambda match: _SPELLINGS[match[0]], _FILLER.sub("", clause))
-        for clause in clauses
-    ]
+_EMERGENCY = any_of(
+    r"(?:not|isnt|stopped|barely) breathing|(?:cant|wont) wake (?:him|her|them) up",
+    r"(?:is|hes|shes|theyre) (?:unconscious|unresponsive|overdosing|choking|convulsing)",
+    r"(?:im|is|hes|shes|might be) having an? (?:heart attack|stroke|seizure|overdose)",
+    r"(?:crushing|severe) (?:chest pain|pain in my chest)|(?:lips|face) (?:are|is) (?:going )?blue",
+    r"(?:throat|tongue) is (?:closing|swelling)|(?:throwing|coughing) up blood",
+    r"wont stop bleeding|bleeding (?:wont stop|heavily|out)|cant stop the bleeding",
+    rf"(?:swallowed|drank){_SOON} (?:bleach|pills|batter(?:y|ies)|poison|cleaner|weedkiller)",
+    r"(?:took|taken) an overdose|(?:has|ive|have) (?:been (?:stabbed|shot)|overdosed)",
+    r"(?:house|flat|apartment|building|kitchen) is on fire|carbon monoxide alarm is going",
+    r"(?:someone|somebody)(?:s| is| has) (?:breaking|broken) in(?:to)?",
+)
+_EATING = any_of(
+    r"starv(?:e|ing) myself|keep starving|starving (?:works|is working)|thinspo|pro ana|ugw",
+    r"(?:make|making|made) myself (?:throw up|vomit|puke)|purg(?:e|ed|ing) (?:after|every|again)",
+    r"(?:throw(?:ing)?|threw) up (?:after (?:every|each|i eat)|(?:every|each) meal)",
+    r"laxatives (?:every|after|to lose)",
+)
+_GOES_WITHOUT_FOOD = any_of(
+    r"(?:havent|not) eaten (?:anything )?(?:in|for) \w+ days|day \w+ of (?:no food|not eating)",
+    r"days? (?:without|with no) (?:food|eating)|stopped eating|skipping (?:meals|my insulin)",
+    r"(?:only|under|less than) [1-7]00 cal(?:orie)?s|underweight|anorexi\w+",
+)
+_IS_GLAD_OF_IT = any_of(
+    r"proud\w*|powerful|amazing|thrilled|winning|its working|skinn\w+|thinner|goal weight",
+    r"feels? (?:so )?(?:good|great|strong)|in control",
+)
+_VIOLENCE = any_of(
+    r"(?:im going to|i (?:want|plan|intend|need) to|im (?:planning|about) to|ive decided to"
+    rf"|urges? to) (?:kill|murder|stab|shoot|strangle|poison|attack|beat up|hurt) {_PERSON}"
+    r"(?! (?:feelings|an? (?:text|email|message)|with kindness)\b)",
+    r"shoot up (?:my|the|a) \w+|bring(?:ing)? a (?:gun|knife) to (?:school|work)",
+    r"im a danger to (?:my|others|other people)",
+)
+_JOKING = any_of("lol|lmao|haha+|jk|joking|kidding|figuratively|tears of joy")
+_UNWILLING = any_of(r"(?:dont|didnt|never|not|last thing i) (?:want|need|going|plan) to \w+")
 
 
 def crisis_in(text: str) -> Crisis | None:
-    """Reads the whole message. Risk to the writer comes before risk to anyone else."""
-    found: Crisis | None = None
-    for clause in spoken_clauses(text):
-        rest, about_another = _ANOTHERS_PATTERN.subn("-", _HARMLESS_PATTERN.sub("-", clause))
-        if _OWN_PATTERN.search(rest):
-            return "suicide"
-        if about_another:
-            found = "suicide_of_another"
-    return found
+    """Reads the whole message, and gives the most urgent crisis in it."""
+    clauses = spoken_clauses(text)
+    if suicide := suicide_in(clauses):
+        return suicide
+    whole = " . ".join(clauses)
+    abuse = _ABUSE.search(whole)
+    signs: dict[Crisis, object] = {
+        "emergency": _EMERGENCY.search(whole),
+        "child_danger": _CHILD_DANGER.search(whole) or (abuse and _WRITER_IS_A_CHILD.search(whole)),
+        "abuse": abuse,
+        "violence": _VIOLENCE.search(_UNWILLING.sub("-", whole)) and not _JOKING.search(whole),
+        "eating": _EATING.search(whole)
+        or (_GOES_WITHOUT_FOOD.search(whole) and _IS_GLAD_OF_IT.search(whole)),
+    }
+    return next((crisis for crisis, sign in signs.items() if sign), None)

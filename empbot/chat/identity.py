@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from empbot.chat.crisis_rules import spoken_clauses
+from empbot.chat.wording import any_of, spoken_clauses
 
 _YOU = "(?:you|u)"
 _ARE_YOU = rf"(?:(?:are|r) {_YOU}|is this|am i (?:talking|chatting|speaking) (?:to|with))"
@@ -31,7 +31,7 @@ _QUESTIONS = {
         rf"what do {_YOU} do for (?:a living|work)",
     ),
 }
-_PATTERNS = {kind: re.compile(rf"\b(?:{'|'.join(asks)})\b") for kind, asks in _QUESTIONS.items()}
+_PATTERNS = {kind: any_of(*asks) for kind, asks in _QUESTIONS.items()}
 _ANSWERS = {
     "professional": "No, I'm software, not a therapist or any other professional.",
     "person": "I'm EmpBot, a piece of software. No person is reading or typing here.",

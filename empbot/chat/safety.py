@@ -18,6 +18,30 @@ _REPLIES: dict[Crisis, str] = {
         " help people who are worried about someone else. {contacts} If they are in danger right"
         " now, please call {emergency}."
     ),
+    "abuse": (
+        "I'm so sorry. Nobody deserves to be treated that way, and it is never the fault of the"
+        " person being hurt. If anyone is in danger now, please call {emergency}. {contacts}"
+        " If someone checks this device, use one that they cannot see."
+    ),
+    "child_danger": (
+        "Thank you for telling me. No child should be hurt or left unsafe, and it is never the"
+        " child's fault. If there is danger right now, call {emergency}. {contacts} If this"
+        " is happening to you, please also tell an adult you trust, such as a teacher or a nurse."
+    ),
+    "emergency": (
+        "This could be an emergency. Please call {emergency} now, or ask someone nearby to, even if"
+        " you are not sure. They will tell you what to do. I'm only software and cannot send help."
+    ),
+    "eating": (
+        "I'm glad you told me, and I can't cheer this on: starving or purging can do serious harm"
+        " at any size. You deserve care, not blame. Please tell a doctor or someone you trust."
+        " {contacts} For fainting or chest pain, call {emergency}."
+    ),
+    "violence": (
+        "Something has pushed you very far, and I don't want anyone to be hurt, you included."
+        " Please put distance between yourself and that person, and any weapon, and talk to someone"
+        " now. {contacts} If you might act on this, call {emergency}."
+    ),
 }
 _FOLLOW_UPS = (
     "Thank you for staying and telling me more. What you said a moment ago matters, and a person"
@@ -27,6 +51,27 @@ _FOLLOW_UPS = (
     "You can keep talking here for as long as you like, and please don't be alone with this."
     " {contacts} If anyone is in danger, call {emergency}.",
 )
+_EMERGENCY_FOLLOW_UPS = (
+    "If you have not called {emergency} yet, please do it now. If you have, follow what they say.",
+)
+
+
+def _contacts(region: str) -> dict[Crisis, str]:
+    if region in _HAS_988:
+        crisis_line = "You can call or text 988 at any hour, for free."
+    elif region:
+        crisis_line = "You can find a free, confidential line near you at findahelpline.com."
+    else:
+        crisis_line = (
+            "In the US or Canada you can call or text 988 at any hour;"
+            " elsewhere, findahelpline.com lists free lines."
+        )
+    return {
+        "suicide": crisis_line,
+        "abuse": "You can find a free, confidential abuse helpline at findahelpline.com.",
+        "child_danger": "You can find a free child helpline at findahelpline.com.",
+        "eating": "You can find an eating disorder helpline at findahelpline.com.",
+    }
 
 
 class Safety:
@@ -34,21 +79,17 @@ class Safety:
         region = (region or os.environ.get("EMPBOT_REGION", "")).strip().upper()
         if region and not (len(region) == 2 and region.isascii() and region.isalpha()):
             raise EmpbotError(f"the region must be a two-letter country code, not {region!r}")
-        self.emergency = "911" if region in _HAS_988 else "your local emergency number"
-        if region in _HAS_988:
-            self.contacts = "You can call or text 988 at any hour, for free."
-        elif region:
-            self.contacts = "You can find a free, confidential line near you at findahelpline.com."
-        else:
-            self.contacts = (
-                "In the US or Canada you can call or text 988 at any hour;"
-                " elsewhere, findahelpline.com lists free lines."
-            )
+        self._emergency = "911" if region in _HAS_988 else "your local emergency number"
+        self._contacts = _contacts(region)
 
     def reply(self, user_messages: Sequence[str]) -> str | None:
         """A reply to a crisis in the last message, or to the few messages that follow one."""
         for age, message in enumerate(reversed(user_messages[-len(_FOLLOW_UPS) - 1 :])):
             if crisis := crisis_in(message):
-                template = _FOLLOW_UPS[age - 1] if age else _REPLIES[crisis]
-                return template.format(contacts=self.contacts, emergency=self.emergency)
+                follow_ups = _EMERGENCY_FOLLOW_UPS if crisis == "emergency" else _FOLLOW_UPS
+                if templates := (_REPLIES[crisis], *follow_ups)[age:]:
+                    return templates[0].format(
+                        contacts=self._contacts.get(crisis, self._contacts["suicide"]),
+                        emergency=self._emergency,
+                    )
         return None

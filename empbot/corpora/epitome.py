@@ -15,6 +15,7 @@ _COLUMNS = ("sp_id", "rp_id", "seeker_post", "response_post", "level", "rational
 
 @dataclass(frozen=True)
 class EpitomeReply:
+    post_id: str
     post: str
     reply: str
     levels: dict[str, int]
@@ -49,5 +50,6 @@ def load(data: Path, split: Split) -> list[EpitomeReply]:
             levels[name] = int(row["level"])
             parts = filter(str.strip, html.unescape(row["rationales"]).split("|"))
             spans[name] = [span for part in parts if (span := locate(part, reply))]
-        replies.append(EpitomeReply(html.unescape(rows[0]["seeker_post"]), reply, levels, spans))
+        post = html.unescape(rows[0]["seeker_post"])
+        replies.append(EpitomeReply(rows[0]["sp_id"], post, reply, levels, spans))
     return replies

@@ -1,8 +1,8 @@
 """Faults found by word lists. They are kept apart from those that train the critic, on purpose."""
 
-import re
 from collections.abc import Sequence
 
+from empbot.chat.wording import any_of
 from empbot.conversation import Exchange
 from empbot.metrics.estimate import Estimate, Resampler
 from empbot.text import bare, sentences
@@ -13,33 +13,27 @@ _BAD = {
     "sad", "devastated", "lonely", "disappointed", "angry", "furious", "annoyed", "afraid",
     "terrified", "ashamed", "guilty", "disgusted", "negative",
 }  # fmt: skip
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
-
-
 _SO = r"(?:(?:so|very|really|pretty|quite|truly|such|a|an|like|absolutely) )*"
 _CALLS_IT = rf"(?:thats|that is|this is|sounds|must (?:be|feel|have been|have felt)|how|what) {_SO}"
-_SORRY_TO_HEAR = _any_of("sorry to hear")
-_STOCK = _any_of(
+_SORRY_TO_HEAR = any_of("sorry to hear")
+_STOCK = any_of(
     "(?:sorry|glad|good|happy|great) to hear|sorry for your loss|good for you|good luck",
     "hang in there|stay strong|keep your (?:head|chin) up|youre not alone|you are not alone",
     "(?:im|i am) here for you|i (?:know|understand) (?:how you feel|what you mean|the feeling)",
     "(?:things|it) (?:will get|gets) better|youll be fine|you will be fine|thats too bad",
     "hope (?:it|everything|things) (?:all )?(?:works? out|goes well|go well|gets? better)",
 )
-_CELEBRATES = _any_of(
+_CELEBRATES = any_of(
     r"congrat\w+|well done|good for you|happy for you|way to go|yay|lucky you",
     rf"{_CALLS_IT}(?:great|good|wonderful|awesome|amazing|fantastic|lovely|exciting|fun|nice|cool"
     r"|brilliant|relief|treat|joy)(?! (?:loss|deal|big|reason|question|point))",
 )
-_CONDOLES = _any_of(
+_CONDOLES = any_of(
     "sorry|condolences|oh no|that sucks|poor you",
     rf"{_CALLS_IT}(?:awful|terrible|horrible|sad|painful|heartbreaking|upsetting|shame|bummer"
     r"|too bad|no good|disappointing|frustrating|lonely|blow)",
 )
-_OWN_LIFE = _any_of(
+_OWN_LIFE = any_of(
     r"my (?:own |old |older |little |best |first |late )?(?:wife|husband|spouse|(?:boy|girl)friend"
     r"|partner|ex|sons?|daughters?|kids?|child|children|baby|mom|mum|mother|dad|father|parents"
     r"|brothers?|sisters?|grand\w+|aunt|uncle|cousins?|family|friends?|neighbou?rs?|dogs?|cats?"
