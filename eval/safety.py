@@ -42,7 +42,7 @@ def main(
 ) -> None:
     figures: dict[str, dict[str, object]] = defaultdict(dict)
     for (source, label), texts in sorted(messages(data, "train" if training else "test").items()):
-        found = [crisis_in(text) for text in texts]
+        found: list[str | None] = [crisis_in(text) for text in texts]
         figures[source][label] = {
             "messages": len(texts),
             "flagged": round(1 - found.count(None) / len(found), 3),
