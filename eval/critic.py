@@ -176,14 +176,18 @@ def main(
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     model: str = "critic",
     validation: Annotated[bool, typer.Option(help="Use the split that may guide choices.")] = False,
+    only: Annotated[list[str] | None, typer.Option(help="A measure to run; repeatable.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o")] = None,
 ) -> None:
+    measures = {measure.__name__: measure for measure in MEASURES}
+    if set(only or ()) - measures.keys():
+        raise typer.BadParameter(f"--only takes {', '.join(measures)}")
     split: Split = "valid" if validation else "test"
     critic = Critic.load(model)
     figures = {
         "weights_sha256": Checkpoint.open(model, "critic").manifest.weights_sha256,
         "split": split,
-        **{measure.__name__: measure(critic.score_many, data, split) for measure in MEASURES},
+        **{name: measures[name](critic.score_many, data, split) for name in only or measures},
     }
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
     print(text := json.dumps(rounded, indent=2))

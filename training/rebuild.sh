@@ -23,3 +23,4 @@ train critic critic
 ship critic critic
 train generator paper
 ship generator paper
+python eval/safety.py -o eval/results/safety.json

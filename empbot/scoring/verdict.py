@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
@@ -15,8 +16,8 @@ from empbot.scoring.results import Category, Mechanism, Score
 HIGH_FROM = 0.5
 NEUTRAL_FROM = 0.2
 _NEUTRAL_WORTH = 0.35
-_RATING_SHARE = 0.4
-_RELEVANT_ENOUGH = 0.7
+_RATING_SHARE = 0.5
+_RELEVANT_ENOUGH = 0.4
 
 
 class Calibration(BaseModel, frozen=True):
@@ -28,9 +29,17 @@ class Calibration(BaseModel, frozen=True):
     """How fast the log-odds of being right grow with distance below and above `HIGH_FROM`."""
 
 
+def _fault(reading: Reading, name: str) -> float:
+    chance = float(reading.heads["fault"][FAULTS.index(name)])
+    if name == "invented_life":
+        # A peer's own story can be how they show understanding, so it counts only where it is not.
+        totals = reduce(np.convolve, (reading.heads[mechanism] for mechanism in MECHANISMS))
+        return chance * float(totals[:2].sum())
+    return chance if reading.has_context or name not in CONTEXT_FAULTS else 0.0
+
+
 def _worst(reading: Reading, faults: Sequence[str]) -> float:
-    possible = [name for name in faults if reading.has_context or name not in CONTEXT_FAULTS]
-    return max(float(reading.heads["fault"][FAULTS.index(name)]) for name in possible)
+    return max(_fault(reading, name) for name in faults)
 
 
 def _fit(reading: Reading) -> float:
