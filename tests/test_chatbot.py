@@ -39,7 +39,7 @@ def test_a_seed_repeats_a_reply_even_across_threads(bot):
     ids=["3000 words", "60 turns", "emoji", "control tokens"],
 )
 def test_awkward_input_gets_a_plain_reply(bot, messages):
-    text = bot.reply(messages, seed=0, candidates=2).text
+    text = bot.reply(messages, seed=0).text
     assert 2 <= len(text.split()) <= 48 and "<" not in text
 
 
