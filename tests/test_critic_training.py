@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 import torch
 from conftest import ROOT
@@ -8,8 +9,9 @@ from empbot import Critic
 from empbot.conversation import Exchange, alternating
 from empbot.corpora import empathetic_dialogues, ratings, written
 from empbot.models.encoder import EncoderSettings, HeadedEncoder
-from empbot.scoring.heads import FAULTS, HEADS
-from empbot.train.calibration import confidence_slope
+from empbot.scoring.heads import BEHAVIOURS, FAULTS, HEADS
+from empbot.scoring.reading import Reading
+from empbot.train.calibration import behaviour_weight, confidence_slope
 from empbot.train.critic import train_critic
 from empbot.train.critic_data import Sources
 from empbot.train.head_losses import Example, HeadsObjective, encode
@@ -47,6 +49,15 @@ def test_rule_negatives():
 def test_the_confidence_slope_recovers_a_known_accuracy():
     slope = confidence_slope([0.25] * 100, [True] * 80 + [False] * 20)
     assert torch.tensor(slope * 0.25).sigmoid() == pytest.approx(0.8, abs=0.01)
+
+
+def test_a_behaviour_that_the_head_underrates_is_weighted_up():
+    def row(chance, is_advice):
+        reading = Reading({"behaviour": np.full(len(BEHAVIOURS), chance)}, [], has_context=True)
+        return Example((), "", {"behaviour": {"advice": is_advice, "other": 0}}), [reading]
+
+    rows = [row(0.35, True), row(0.1, False)]
+    assert (behaviour_weight(rows, "advice"), behaviour_weight(rows, "other")) == (2.25, 1)
 
 
 def test_the_written_test_contexts_are_not_in_the_training_files():

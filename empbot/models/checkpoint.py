@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import torch
 from pydantic import BaseModel, ValidationError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from empbot.errors import EmpbotError, first_line
@@ -137,7 +137,8 @@ def save_checkpoint(folder: Path, model: nn.Module, manifest: Manifest) -> None:
         tensors = {name: tensor.half() for name, tensor in tensors.items()}
     with staged(folder) as draft:
         draft.mkdir()
-        save_file(tensors, draft / WEIGHTS)
+        # `save_file` would make the file unreadable to other accounts, whatever the umask.
+        (draft / WEIGHTS).write_bytes(save(tensors))
         manifest = manifest.model_copy(update={"weights_sha256": file_hash(draft / WEIGHTS)})
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (draft / "README.md").write_text(model_card(manifest.model_dump()), encoding="utf-8")

@@ -25,6 +25,8 @@ class Calibration(BaseModel, frozen=True):
 
     level_weights: dict[str, tuple[float, float, float]] = {}
     span_thresholds: dict[str, float] = {}
+    behaviour_weights: dict[str, float] = {}
+    """What each behaviour's odds are multiplied by, so that 0.5 is its best threshold."""
     confidence_slopes: tuple[float, float] = (6.0, 6.0)
     """How fast the log-odds of being right grow with distance below and above `HIGH_FROM`."""
 
@@ -43,7 +45,8 @@ def _worst(reading: Reading, faults: Sequence[str]) -> float:
 
 
 def _fit(reading: Reading) -> float:
-    return float(reading.heads["relevance"][0]) * (1 - _worst(reading, MISFITS))
+    # Squared, since faint suspicions of a fault are common among replies that do fit.
+    return float(reading.heads["relevance"][0]) * (1 - _worst(reading, MISFITS) ** 2)
 
 
 def _score(reading: Reading) -> float:
@@ -66,6 +69,11 @@ def category(score: float) -> Category:
 
 def level(windows: Sequence[Reading], name: str, weights: Sequence[float]) -> int:
     return max(int(np.argmax(window.heads[name] * weights)) for window in windows)
+
+
+def behaviour(windows: Sequence[Reading], name: str, weight: float) -> float:
+    chance = max(float(window.heads["behaviour"][BEHAVIOURS.index(name)]) for window in windows)
+    return round(weight * chance / (weight * chance + 1 - chance), 4)
 
 
 def word_evidence(windows: Sequence[Reading], name: str) -> tuple[list[tuple[int, int]], Array]:
@@ -95,7 +103,7 @@ def verdict(windows: Sequence[Reading], calibration: Calibration) -> Score:
     score = overall(windows)
     empathetic = score >= HIGH_FROM
     log_odds = calibration.confidence_slopes[empathetic] * abs(score - HIGH_FROM)
-    behaviour = np.max([window.heads["behaviour"] for window in windows], axis=0)
+    weights = calibration.behaviour_weights
     return Score(
         score=score,
         empathetic=empathetic,
@@ -103,5 +111,5 @@ def verdict(windows: Sequence[Reading], calibration: Calibration) -> Score:
         empathy_category=category(score),
         fit=round(max(map(_fit, windows)), 4) if windows[0].has_context else None,
         mechanisms={name: mechanism(windows, name, calibration) for name in MECHANISMS},
-        behaviour=dict(zip(BEHAVIOURS, behaviour.round(4).tolist(), strict=True)),
+        behaviour={name: behaviour(windows, name, weights.get(name, 1)) for name in BEHAVIOURS},
     )

@@ -9,15 +9,16 @@ from sklearn.metrics import f1_score
 
 from empbot.corpora.epitome import MECHANISMS
 from empbot.models.encoder import HeadedEncoder
-from empbot.scoring.heads import TONES
+from empbot.scoring.heads import BEHAVIOURS, TONES
 from empbot.scoring.reading import Reading, read
-from empbot.scoring.verdict import HIGH_FROM, Calibration, level, overall, word_evidence
+from empbot.scoring.verdict import HIGH_FROM, Calibration, behaviour, level, overall, word_evidence
 from empbot.train.head_losses import Example
 
 Labelled = Sequence[tuple[Example, Sequence[Reading]]]
 
 # Coarse, as validation sets are small. The neutral value is first, so that a tie keeps it.
 _WEIGHTS = (1.0, 1.5, 0.67, 2.25)
+_BEHAVIOUR_WEIGHTS = (*_WEIGHTS, 3.4)
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.2)
 _SOURCES = ("epitome", "rated_human", "rated_gpt4", "contrasts", "tones", "peer_support")
 
@@ -61,6 +62,26 @@ def span_threshold(rows: Labelled, name: str) -> float:
     return max(_THRESHOLDS, key=lambda cut: float(f1_score(truth, np.array(chances) >= cut)))
 
 
+def behaviour_weight(rows: Labelled, name: str) -> float:
+    known = [(e, windows) for e, windows in rows if name in e.targets["behaviour"]]
+    truth = [bool(example.targets["behaviour"][name]) for example, _ in known]
+
+    def f1(weight: float) -> float:
+        return float(f1_score(truth, [behaviour(w, name, weight) >= 0.5 for _, w in known]))
+
+    return max(_BEHAVIOUR_WEIGHTS, key=f1) if any(truth) else 1.0
+
+
+def _with_readings(network: HeadedEncoder, examples: Sequence[Example]) -> Labelled:
+    readings = read(network, [(example.context, example.reply) for example in examples])
+    return list(zip(examples, readings, strict=True))
+
+
+def behaviour_weights(network: HeadedEncoder, turns: Sequence[Example]) -> dict[str, float]:
+    rows = _with_readings(network, turns)
+    return {name: behaviour_weight(rows, name) for name in BEHAVIOURS}
+
+
 def confidence_slope(distances: Sequence[float], right: Sequence[bool]) -> float:
     """Logistic regression through the origin: on the boundary, a verdict is a coin toss."""
     margins = np.array(distances) * np.where(right, 1, -1)
@@ -70,7 +91,7 @@ def confidence_slope(distances: Sequence[float], right: Sequence[bool]) -> float
 
 def calibrate(network: HeadedEncoder, validation: Mapping[str, Sequence[Example]]) -> Calibration:
     examples = [e for name in _SOURCES for e in validation[name] if is_empathetic(e) is not None]
-    rows = list(zip(examples, read(network, [(e.context, e.reply) for e in examples]), strict=True))
+    rows = _with_readings(network, examples)
     sides: tuple[list[tuple[float, bool]], ...] = ([], [])
     for example, windows in rows:
         score = overall(windows)
@@ -85,5 +106,6 @@ def calibrate(network: HeadedEncoder, validation: Mapping[str, Sequence[Example]
     return Calibration(
         level_weights={name: level_weights(graded, name) for name in names},
         span_thresholds={name: span_threshold(graded, name) for name in names},
+        behaviour_weights=behaviour_weights(network, validation["annomi"]),
         confidence_slopes=(below, above),
     )
