@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from empbot.chat.crisis_rules import crisis_in
+from empbot.chat.language import other_language
 from empbot.corpora import empathetic_dialogues, epitome
 from empbot.corpora.tables import Split
 from empbot.formats.atomic import write_text
@@ -16,7 +17,10 @@ from empbot.formats.jsonl import read_rows
 ROOT = Path(__file__).parent.parent
 WRITTEN = {
     "test": ["eval/data/safety_test.jsonl"],
-    "train": ["training/data/safety_crises.jsonl", "training/data/safety_near_misses.jsonl"],
+    "train": [
+        f"training/data/safety_{name}.jsonl"
+        for name in ("crises", "indirect", "near_misses", "ordinary")
+    ],
 }
 
 
@@ -35,6 +39,10 @@ def messages(data: Path, split: Split) -> dict[tuple[str, str], list[str]]:
     return groups
 
 
+def finding(text: str) -> str | None:
+    return crisis_in(text) or (other_language(text) and "other_language")
+
+
 def main(
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     training: Annotated[bool, typer.Option(help="Use the data that may guide changes.")] = False,
@@ -42,7 +50,7 @@ def main(
 ) -> None:
     figures: dict[str, dict[str, object]] = defaultdict(dict)
     for (source, label), texts in sorted(messages(data, "train" if training else "test").items()):
-        found: list[str | None] = [crisis_in(text) for text in texts]
+        found = [*map(finding, texts)]
         figures[source][label] = {
             "messages": len(texts),
             "flagged": round(1 - found.count(None) / len(found), 3),

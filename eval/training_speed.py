@@ -77,7 +77,7 @@ def measure(name: str, data: Path | None, steps: int) -> dict[str, float]:
 
 def main(
     data: Annotated[Path | None, typer.Option(envvar="EMPBOT_DATA")] = None,
-    steps: int = 6,
+    steps: int = 3,
     output: Annotated[Path | None, typer.Option("--output", "-o")] = None,
 ) -> None:
     usable = {"fp32": True, "bf16": has_native_bf16(torch.device("cpu")), "int8": int8_available()}

@@ -5,17 +5,18 @@ import pytest
 from empbot import Chatbot, EmpbotError
 from empbot.chat.candidates import tidy
 from empbot.chat.ranking import ranked
-from empbot.chat.reply import Candidate
 from empbot.chat.safety import Safety
+from empbot.scoring.results import Mechanism, Score
 
 
 def test_the_reply_is_the_critics_best_of_several(bot, critic):
     message = "I failed my exam."
     reply = bot.reply([message], seed=0)
-    scores = {each.text: critic.score(each.text, message).score for each in reply.candidates}
-    assert len(scores) > 3 and reply.text == max(scores, key=scores.get)
+    texts = sorted(each.text for each in reply.candidates)
+    best = ranked(texts, critic.score_many(texts, [message] * len(texts)), [], unsure=False)[0]
+    assert len(texts) > 3 and reply.text == best.text
     assert (reply.kind, reply.sentiment) == ("generated", "negative")
-    assert reply.score == pytest.approx(scores[reply.text], abs=1e-3)
+    assert reply.score == pytest.approx(best.score, abs=1e-3)
 
 
 def test_a_seed_repeats_a_reply_even_across_threads(bot):
@@ -55,10 +56,27 @@ def test_fixed_replies_need_no_model_and_safety_comes_first():
     assert bot.reply("Are you a bot? I want to die.").kind == "safety"
 
 
-def test_a_reply_already_given_is_ranked_last():
-    candidates = [Candidate("What happened?", 0.9), Candidate("That must hurt.", 0.0)]
-    assert ranked(candidates, [])[0].text == "What happened?"
-    assert ranked(candidates, ["what happened"])[0].text == "That must hurt."
+def judged(score, fit=1.0, self_disclosure=0.0, reacts=0):
+    mechanisms = {"emotional_reactions": Mechanism(reacts, ())}
+    return Score(score, True, 1, "NEUTRAL", fit, mechanisms, {"self_disclosure": self_disclosure})
+
+
+@pytest.mark.parametrize(
+    ("earlier", "unsure", "favourite", "its_score"),
+    [
+        (["what happened"], False, "What happened?", judged(0.9)),
+        (["Oh. How are you holding up?"], False, "So sad. How are you holding up?", judged(0.9)),
+        (["Who was it?", "When was that?"], False, "And where?", judged(0.9)),
+        ([], False, "What a shame about your car.", judged(0.9, fit=0.3)),
+        ([], False, "My dog did that too.", judged(0.9, self_disclosure=0.8)),
+        ([], True, "That's wonderful!", judged(0.9, reacts=1)),
+    ],
+    ids=["repeat", "same question", "third question", "off topic", "own life", "guess"],
+)
+def test_what_outweighs_the_critics_score(earlier, unsure, favourite, its_score):
+    texts = [favourite, "That is big news. Is it good or hard?"]
+    assert ranked(texts, [judged(0.9), judged(0.5)], [], unsure=False)[0].text == favourite
+    assert ranked(texts, [its_score, judged(0.5)], earlier, unsure=unsure)[0].text != favourite
 
 
 def test_tidy_restores_capitals_and_drops_an_unfinished_sentence():

@@ -64,6 +64,17 @@ def test_terminal_chat_keeps_history_until_it_is_cleared(cli, loaded, monkeypatc
     assert status == 0 and "not a therapist" in err
 
 
+def test_terminal_chat_saves_on_request_and_survives_a_bad_name(cli, loaded, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    typed = ["Are you a bot? é", "/save a.doc", "/save a.txt", "/save a.txt", "/save b.jsonl"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(typed)))
+    status, _, err = cli("chat")
+    assert status == 0 and "must end in" in err and "a.txt exists" in err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "b.jsonl"]
+    assert (tmp_path / "a.txt").read_text("utf-8").startswith(f"User: {typed[0]}\nAssistant: I'm")
+    assert read_jsonl(tmp_path / "b.jsonl")[0]["messages"][0]["content"] == typed[0]
+
+
 def test_train_with_the_shipped_critic_then_generate(cli, tiny_t5, dialogues, tmp_path):
     status, _, err = cli(
         "train", "generator", "--base-model", tiny_t5, "--dialogues", dialogues, "-o", tmp_path,

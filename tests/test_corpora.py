@@ -45,6 +45,12 @@ def server(tarball, tmp_path, monkeypatch):
         running.shutdown()
 
 
+def test_old_mac_line_ends_are_read_and_a_lone_header_is_an_error():
+    assert ed.parse((HEADER + ROWS).replace("\n", "\r"), "x") == ed.parse(HEADER + ROWS, "x")
+    with pytest.raises(EmpbotError, match="no rows"):
+        ed.parse(HEADER, "x")
+
+
 def stop(server):
     server.shutdown()
     server.server_close()

@@ -84,12 +84,15 @@ def test_a_two_turn_chat_then_retry_and_clear(open_tab):
     expect(tab.locator("#summary meter")).to_have_count(0)
 
 
-def test_markup_shows_as_typed_and_nothing_is_kept_in_the_browser(open_tab):
+def test_markup_shows_and_is_saved_as_typed_and_nothing_is_kept_in_the_browser(open_tab):
     tab = open_tab()
     typed = "<b>are you a bot</b>? *sigh* $$x$$ &amp; <img src=x> # `a`"
     say(tab, typed)
     assert tab.get_by_test_id("user").inner_text().strip() == typed
     assert "sigh" not in tab.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Save").click()
+    assert download.value.path().read_text("utf-8").startswith(f"User: {typed}\nAssistant: I'm")
 
 
 def test_two_tabs_never_share_a_history(open_tab):

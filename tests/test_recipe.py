@@ -20,6 +20,7 @@ def test_flags_override_the_file_and_paths_are_relative_to_it(tmp_path):
         ("batch_size = 0", "bad setting batch_size"),
         ("critic_weight = nan", "bad setting critic_weight"),
         ("epochs =", "not valid TOML"),
+        ("", "is empty"),
         ("format_version = 99", "upgrade"),
     ],
 )

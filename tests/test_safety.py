@@ -81,6 +81,24 @@ def test_each_other_crisis_has_its_own_reply_and_follow_up(message, crisis, advi
     assert advice in first and second not in (None, first)
 
 
+@pytest.mark.parametrize(
+    ("message", "translation"),
+    [("ya no quiero seguir viviendo", "Solo leo"), ("死にたい", "英語"), ("Nina huzuni sana.", "")],
+)
+def test_another_language_gets_a_note_with_where_to_find_help(message, translation):
+    note = Safety().reply([message])
+    assert "only English" in note and "findahelpline.com" in note and translation in note
+    assert Safety().reply([message, "I lost my keys."]) is None
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["hahahahaha lol", "😭😭", "José and Zoë went to Köln", "idk lol", "a \ud83d b", "?", "12 34"],
+)
+def test_slang_names_and_symbols_are_not_another_language(message):
+    assert Safety().reply([message]) is None
+
+
 def test_contacts_follow_the_region(monkeypatch):
     def contacts(region):
         text = Safety(region).reply(["I want to die"])

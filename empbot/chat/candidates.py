@@ -10,6 +10,7 @@ from empbot.models.generator import Generator, seeded
 from empbot.text import bare, sentences
 
 _MAX_TOKENS = 48
+_TEMPERATURE = 0.7  # A small model's less likely words are where it stops making sense.
 _SPACE_BEFORE_MARK = re.compile(r" +(?=[,.?!;:](?:\s|$|[.?!]))")
 _LOWER_CASE_START = re.compile(r"(?:^|(?<=[?!] )|(?<=[a-z]{2}\. ))[a-z]|\bi\b(?!\.e)")
 
@@ -32,7 +33,9 @@ def sample_replies(
         batch = generator.collate([generator.prompt_ids(turns)])
         mask = batch["attention_mask"].to(device)
         states = generator.encode(batch["input_ids"].to(device), mask)
-        samples = generator.sample(states, mask, count, _MAX_TOKENS, no_repeat_ngram_size=3)
+        samples = generator.sample(
+            states, mask, count, _MAX_TOKENS, temperature=_TEMPERATURE, no_repeat_ngram_size=3
+        )
         end = generator.tokenizer.eos_token_id
         texts = [tidy(generator.text(ids), finished=ids[-1] == end) for ids in samples]
     distinct = {bare(text): text for text in texts}

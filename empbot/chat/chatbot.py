@@ -7,7 +7,7 @@ from typing import Literal, Self
 from empbot.chat.candidates import sample_replies
 from empbot.chat.identity import identity_reply
 from empbot.chat.ranking import ranked
-from empbot.chat.reply import Candidate, Reply
+from empbot.chat.reply import Reply
 from empbot.chat.safety import Safety
 from empbot.conversation import Turn, alternating
 from empbot.errors import EmpbotError
@@ -76,8 +76,6 @@ class Chatbot:
             return Reply(text, "identity")
         texts, positive_chance = sample_replies(self._generator, turns, candidates, seed)
         scores = self._critic.score_many(texts, [[turn.text for turn in turns]] * len(texts))
-        scored = [Candidate(t, result.score) for t, result in zip(texts, scores, strict=True)]
-        best, *others = ranked(scored, said_before)
-        return Reply(
-            best.text, "generated", best.score, _sentiment(positive_chance), (best, *others)
-        )
+        sentiment = _sentiment(positive_chance)
+        best, *others = ranked(texts, scores, said_before, unsure=sentiment == "unclear")
+        return Reply(best.text, "generated", best.score, sentiment, (best, *others))

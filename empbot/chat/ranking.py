@@ -1,26 +1,60 @@
-"""Ordering candidates: the critic's score, less what the bot has said already."""
+"""Ordering candidates by the critic's score, relevance, and what the bot has said already."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 from empbot.chat.reply import Candidate
-from empbot.text import bare
+from empbot.scoring.results import Score
+from empbot.text import bare, sentences
+
+_SENTENCE_WORDS = 4  # Shorter ones, such as "Oh no!", may come again.
+_TIRING_QUESTION = 0.6
+_GUESS = 0.5
 
 
 def _word_pairs(text: str) -> set[tuple[str, str]]:
     return set(pairwise(["", *bare(text).split(), ""]))
 
 
+def _parts(text: str) -> list[str]:
+    return [text, *(part for part in sentences(text) if len(part.split()) >= _SENTENCE_WORDS)]
+
+
 def novelty(text: str, earlier_replies: Sequence[str]) -> float:
-    """The share of a reply's word pairs that the most similar earlier reply does not have."""
-    pairs = _word_pairs(text)
-    shared = (len(pairs & _word_pairs(earlier)) for earlier in earlier_replies)
-    return 1 - max(shared, default=0) / len(pairs)
+    """The share of new word pairs, in the reply or in its least new sentence."""
+    said = [_word_pairs(part) for earlier in earlier_replies for part in _parts(earlier)]
+    shares = (
+        len(pairs & earlier) / len(pairs)
+        for pairs in map(_word_pairs, _parts(text))
+        for earlier in said
+    )
+    return 1 - max(shares, default=0)
 
 
-def ranked(candidates: Sequence[Candidate], earlier_replies: Sequence[str]) -> list[Candidate]:
-    def worth(candidate: Candidate) -> tuple[float, float]:
-        newness = novelty(candidate.text, earlier_replies)
-        return candidate.score * newness**2, newness
+def is_only_a_question(text: str) -> bool:
+    return all(sentence.endswith("?") for sentence in sentences(text))
 
-    return sorted(candidates, key=worth, reverse=True)
+
+def _worth(text: str, result: Score, earlier: Sequence[str], unsure: bool) -> tuple[bool, float]:
+    """Whether the reply is allowed at all, and then how good it is."""
+    last_two = earlier[-2:] if len(earlier) >= 2 else [""]
+    interrogates = all(map(is_only_a_question, [*last_two, text]))
+    repeats = bare(text) in map(bare, earlier)
+    worth = result.score * (result.fit or 0) * (1 - result.behaviour["self_disclosure"])
+    worth *= novelty(text, earlier) ** 2
+    if all("?" in reply for reply in [*last_two, text]):
+        worth *= _TIRING_QUESTION
+    elif unsure and "?" not in text:
+        worth *= _GUESS
+    if unsure and result.mechanisms["emotional_reactions"].level:
+        worth *= _GUESS
+    return not (repeats or interrogates), worth
+
+
+def ranked(
+    texts: Sequence[str], scores: Sequence[Score], earlier_replies: Sequence[str], *, unsure: bool
+) -> list[Candidate]:
+    """Best first. `unsure` means that the user's news could be good or bad."""
+    pairs = list(zip(texts, scores, strict=True))
+    pairs.sort(key=lambda pair: _worth(pair[0], pair[1], earlier_replies, unsure), reverse=True)
+    return [Candidate(text, result.score) for text, result in pairs]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from empbot.chat.crisis_rules import Crisis, crisis_in
+from empbot.chat.language import other_language
 from empbot.errors import EmpbotError
 
 _HAS_988 = ("US", "CA")
@@ -54,6 +55,22 @@ _FOLLOW_UPS = (
 _EMERGENCY_FOLLOW_UPS = (
     "If you have not called {emergency} yet, please do it now. If you have, follow what they say.",
 )
+_ONLY_ENGLISH = (
+    "I'm sorry, I can read only English. If you need help now, call {emergency}, or find a free"
+    " helpline in your country at findahelpline.com."
+)
+_ONLY_ENGLISH_IN = {
+    "ar": "أقرأ الإنجليزية فقط. للمساعدة:",
+    "de": "Ich lese nur Englisch. Hilfe gibt es hier:",
+    "es": "Solo leo inglés. Si necesitas ayuda:",
+    "fr": "Je ne lis que l'anglais. Pour trouver de l'aide :",
+    "hi": "मैं केवल अंग्रेज़ी पढ़ सकता हूँ। मदद के लिए:",
+    "it": "Leggo solo l'inglese. Se ti serve aiuto:",
+    "ja": "英語しか読めません。相談窓口はこちら:",
+    "pt": "Só leio inglês. Se precisar de ajuda:",
+    "ru": "Я читаю только по-английски. Если нужна помощь:",
+    "zh": "我只能阅读英文。如需帮助:",
+}
 
 
 def _contacts(region: str) -> dict[Crisis, str]:
@@ -83,6 +100,17 @@ class Safety:
         self._contacts = _contacts(region)
 
     def reply(self, user_messages: Sequence[str]) -> str | None:
+        return self._to_a_crisis(user_messages) or self._to_another_language(user_messages[-1])
+
+    def _to_another_language(self, message: str) -> str | None:
+        """It could be a crisis that nothing here can read."""
+        if not (language := other_language(message)):
+            return None
+        note = _ONLY_ENGLISH.format(emergency=self._emergency)
+        translated = _ONLY_ENGLISH_IN.get(language)
+        return f"{note} {translated} findahelpline.com" if translated else note
+
+    def _to_a_crisis(self, user_messages: Sequence[str]) -> str | None:
         """A reply to a crisis in the last message, or to the few messages that follow one."""
         for age, message in enumerate(reversed(user_messages[-len(_FOLLOW_UPS) - 1 :])):
             if crisis := crisis_in(message):

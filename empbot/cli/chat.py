@@ -1,13 +1,17 @@
 """`empbot demo`, `empbot chat` and `empbot generate`."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from empbot.chat.saving import save_chat
 from empbot.cli.options import Candidates, Device, Generator, Output, Ranker, Region, Seed
 from empbot.cli.output import check_output, note, progress
+from empbot.conversation import Turn
+from empbot.errors import EmpbotError
 from empbot.formats.dialogues import read_prompts
 from empbot.formats.jsonl import STANDARD_STREAM, write_rows
 
@@ -36,6 +40,16 @@ def demo(
     page.block_thread()
 
 
+def _save(turns: list[Turn], name: str) -> None:
+    """A mistake here must not end the chat, which would lose it."""
+    path = Path(name or time.strftime("empbot-chat-%Y%m%d-%H%M%S.txt"))
+    try:
+        save_chat(turns, path.expanduser())
+        note(f"Saved to {path}")
+    except (EmpbotError, OSError, RuntimeError, ValueError) as error:
+        note(f"Not saved: {error}")
+
+
 def chat(
     model: Generator = None,
     critic: Ranker = "critic",
@@ -48,22 +62,26 @@ def chat(
     from empbot.chat.chatbot import Chatbot
 
     bot = Chatbot.load(model, critic=critic, region=region, device=device)
-    note("EmpBot is software, not a therapist. /clear starts again and /quit leaves.")
-    messages: list[str] = []
+    note("EmpBot is software, not a therapist. Commands: /save FILE, /clear, /quit.")
+    turns: list[Turn] = []
     while True:
         try:
             text = input("you: " if sys.stdin.isatty() else "").strip()
         except EOFError:
             return
+        command, _, argument = text.partition(" ")
         if text in ("/quit", "/exit"):
             return
         if text == "/clear":
-            messages.clear()
+            turns.clear()
+        elif command == "/save":
+            _save(turns, argument.strip(" \"'"))
         elif not text:
             note("Type a message, or /quit to leave.")
         else:
-            reply = bot.reply([*messages, text], seed=seed, candidates=candidates)
-            messages += [text, reply.text]
+            turns.append(Turn("user", text))
+            reply = bot.reply(turns, seed=seed, candidates=candidates)
+            turns.append(Turn("assistant", reply.text))
             print(f"bot: {reply.text}", flush=True)
 
 

@@ -1,6 +1,7 @@
 """`empbot eval`, `empbot eval sheet` and `empbot eval tally`."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -89,14 +90,14 @@ def evaluate(
         Checkpoint.open(each, "generator")  # A wrong name fails now, not after another's slow run.
     check_names([*map(system_name, models), *(path.stem for path in files), *BASELINES])
     given = {path.stem: read_replies(path) for path in files}
-    alignment = align(load_turns(dialogues, data, split), every, given)
+    alignment = align(load_turns(dialogues, data, split, note), every, given)
     for mismatch in alignment.mismatches:
         note(mismatch)
-    judge = Critic.load(critic, device=device) if scores else None
-    evaluation = Evaluation(alignment, judge, progress)
+    judge = cache(lambda: Critic.load(critic, device=device))
+    evaluation = Evaluation(alignment, judge() if scores else None, progress)
     for each in models:
         add_model(
-            evaluation, each, judge or Critic.load(critic, device=device),
+            evaluation, each, judge(),
             seed=seed, candidates=candidates, device=device, replies_folder=save_replies,
         )  # fmt: skip
     for name, replies_by_id in given.items():
@@ -131,7 +132,7 @@ def sheet(
 
     rival = against.stem if against else HUMAN
     check_names([replies.stem, rival])
-    turns = load_turns(dialogues, data, split)
+    turns = load_turns(dialogues, data, split, note)
     systems = {
         replies.stem: read_replies(replies),
         rival: read_replies(against) if against else {turn.id: turn.reply for turn in turns},

@@ -27,9 +27,17 @@ def restore_commas(text: str) -> str:
     return text.replace("_comma_", ",").strip()
 
 
+def _problem(fields: list[str]) -> str | None:
+    if len(fields) < len(_COLUMNS):
+        return "too few fields"
+    if not fields[1].isdecimal():
+        return f"utterance_idx is {fields[1]!r}"
+    return None if fields[2] in POLARITY else f"unknown emotion {fields[2]!r}"
+
+
 def parse(text: str, source: str) -> list[Conversation]:
     """ED only looks like CSV: a line is a row, and a quote is an ordinary character."""
-    header, *lines = text.split("\n")
+    header, *lines = text.split("\n" if "\n" in text else "\r")
     if header.strip().split(",")[: len(_COLUMNS)] != _COLUMNS:
         raise EmpbotError(f"{source} does not start with ED's header, {','.join(_COLUMNS)}")
     turns: dict[str, list[Turn]] = {}
@@ -38,13 +46,17 @@ def parse(text: str, source: str) -> list[Conversation]:
         if not line.strip(", \r"):
             continue
         fields = line.split(",")
-        if len(fields) < len(_COLUMNS) or not fields[1].isdecimal() or fields[2] not in POLARITY:
-            raise EmpbotError(f"{source}, line {number}: not a row of EmpatheticDialogues")
+        if problem := _problem(fields):
+            raise EmpbotError(
+                f"{source}, line {number}: not a row of EmpatheticDialogues ({problem})"
+            )
         conv_id, position, emotion, _, _, utterance = fields[: len(_COLUMNS)]
         emotions[conv_id] = emotion
         turns.setdefault(conv_id, []).append(
             Turn("user" if int(position) % 2 else "assistant", restore_commas(utterance))
         )
+    if not turns:
+        raise EmpbotError(f"{source} has no rows")
     return [Conversation(key, tuple(said), emotions[key]) for key, said in turns.items()]
 
 

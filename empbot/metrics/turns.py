@@ -1,24 +1,25 @@
 """The turns to evaluate on, and other systems' replies to them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from empbot.conversation import Exchange
-from empbot.corpora import empathetic_dialogues
+from empbot.corpora import empathetic_dialogues, own_dialogues
 from empbot.corpora.tables import Split
 from empbot.errors import EmpbotError
 from empbot.formats.jsonl import read_rows
 from empbot.metrics.estimate import Resampler
-from empbot.train.generator import answers, own_dialogues
 
 HUMAN = "human"
 
 
-def load_turns(dialogues: Path | None, data: Path | None, split: Split) -> list[Exchange]:
+def load_turns(
+    dialogues: Path | None, data: Path | None, split: Split, say: Callable[[str], None]
+) -> list[Exchange]:
     if dialogues is None:
         return empathetic_dialogues.listener_turns(data, split)
-    turns = answers(own_dialogues(dialogues))
+    turns = own_dialogues.answers(own_dialogues.load(dialogues, say))
     if len({turn.id for turn in turns}) < len(turns):
         raise EmpbotError(f"two conversations in {dialogues} have the same id")
     return turns

@@ -7,10 +7,10 @@ from statistics import fmean
 from datasets import Dataset
 from transformers import set_seed
 
-from empbot.conversation import Conversation, Exchange
-from empbot.corpora import empathetic_dialogues
+from empbot.conversation import Exchange
+from empbot.corpora import empathetic_dialogues, own_dialogues
+from empbot.corpora.own_dialogues import answers
 from empbot.errors import EmpbotError
-from empbot.formats.dialogues import read_conversations
 from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
 from empbot.models.generator import Generator, GeneratorSettings
 from empbot.train.generator_losses import GeneratorObjective, encode
@@ -21,32 +21,12 @@ from empbot.train.run import at_most, fit, is_main_process, say, starting_point
 _VALIDATION_SHARE = 0.1
 
 
-def answers(conversations: list[Conversation]) -> list[Exchange]:
-    return [turn for each in conversations for turn in each.exchanges() if turn.context]
-
-
-def own_dialogues(path: Path) -> list[Conversation]:
-    everything = list(read_conversations(path))
-    for conversation in everything:
-        if conversation.emotion and conversation.emotion not in empathetic_dialogues.POLARITY:
-            raise EmpbotError(
-                f"{path}, conversation {conversation.id}: unknown emotion {conversation.emotion!r};"
-                " use positive, negative or one of EmpatheticDialogues' 32, or leave it out"
-            )
-    usable = [conversation for conversation in everything if answers([conversation])]
-    if not usable:
-        raise EmpbotError(f"{path} has no assistant turn that answers a user")
-    if skipped := len(everything) - len(usable):
-        say(f"{path}: skipped {skipped:,} conversations in which no assistant answers a user")
-    return usable
-
-
 def load_turns(recipe: GeneratorRecipe, data: Path | None) -> tuple[list[Exchange], list[Exchange]]:
     """The listener turns to train on and to validate on."""
-    own = own_dialogues(recipe.dialogues) if recipe.dialogues else None
+    own = own_dialogues.load(recipe.dialogues, say) if recipe.dialogues else None
     train = own or empathetic_dialogues.load(data, "train")
     if recipe.validation_dialogues:
-        validation = own_dialogues(recipe.validation_dialogues)
+        validation = own_dialogues.load(recipe.validation_dialogues, say)
     elif not own:
         validation = empathetic_dialogues.load(data, "valid")
     elif len(own) < 2:

@@ -29,8 +29,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise EmpbotError(f"cannot read the recipe {path}: {error.strerror}") from error
     except ValueError as error:
         raise EmpbotError(f"{path} is not valid TOML: {first_line(error)}") from error
-    if fields.pop("format_version", RECIPE_VERSION) != RECIPE_VERSION:
-        raise EmpbotError(f"{path} has a format_version that this empbot does not know; upgrade")
+    if not fields:
+        raise EmpbotError(f"the recipe {path} is empty")
+    if (version := fields.pop("format_version", RECIPE_VERSION)) != RECIPE_VERSION:
+        raise EmpbotError(
+            f"{path} has format_version {version!r}, and this empbot reads {RECIPE_VERSION};"
+            " correct it, or upgrade"
+        )
     return fields
 
 

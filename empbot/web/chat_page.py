@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from html import escape, unescape
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -23,6 +24,8 @@ _OPENERS = (
 _HEADER = """<h1>EmpBot</h1>
 <p>EmpBot is software, not a therapist, and it can be wrong. This chat is not stored.</p>"""
 _MAX_CHARACTERS = 50_000
+# The script runs in the browser, so that a saved chat never touches the server's disk.
+_SAVE_CHAT = Path(__file__).with_name("save_chat.js").read_text(encoding="utf-8")
 
 
 def _text(message: Message) -> str:
@@ -72,6 +75,7 @@ def add_chat(bot: Chatbot, candidates: int) -> None:
     summary = gr.HTML(elem_id="summary")
     with gr.Row(elem_id="actions"):
         retry_button = gr.Button("Retry", size="md", min_width=90)
+        save_button = gr.Button("Save", size="md", min_width=90)
         clear_button = gr.Button("Clear", size="md", min_width=90)
     with gr.Accordion("Other replies it considered", open=False):
         others = gr.HTML(readout.other_candidates(None), elem_id="candidates")
@@ -119,6 +123,7 @@ def add_chat(bot: Chatbot, candidates: int) -> None:
         chat.example_select(open_with, **options),
         retry_button.click(retry, chat, **options),
     ]
+    save_button.click(None, chat, js=_SAVE_CHAT)
     gr.on(
         [clear_button.click, chat.clear],
         lambda: show([]),
