@@ -12,6 +12,7 @@ _AUTHORS = ("human", "chatgpt", "chatgpt_empathy")
 
 @dataclass(frozen=True)
 class RatedReply:
+    conv_id: str
     context: str
     reply: str
     rating: float
@@ -25,6 +26,7 @@ def rated_replies(data: Path, conv_ids: Container[str]) -> list[RatedReply]:
     rows = read_table(data / "rated_replies/ratings.csv", ("dialog_id", "speaker_uttr", *columns))
     return [
         RatedReply(
+            row["dialog_id"],
             row["speaker_uttr"],
             row[f"response_{author}"],
             (int(row[f"rating_{author}"]) - 1) / 2,
@@ -41,6 +43,7 @@ def empathetic_exchanges(data: Path, conv_ids: Container[str]) -> list[RatedRepl
     columns = ("conv_id", "empathy", "speaker_utterance", "listener_utterance", "exchange_number")
     return [
         RatedReply(
+            row["conv_id"],
             restore_commas(row["speaker_utterance"]),
             restore_commas(row["listener_utterance"]),
             (int(row["empathy"]) - 1) / 4,
