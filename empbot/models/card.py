@@ -8,7 +8,8 @@ _ABOUT = {
         "Writes a listener's next reply in English. It is software, not a therapist, and its"
         " replies can be wrong or invented. Use it with `empbot chat --model FOLDER`.\n\n"
         "Unless the recipe names other `dialogues`, it learnt from EmpatheticDialogues"
-        " (Rashkin et al. 2019, CC BY-NC 4.0), and is for non-commercial use only."
+        " (Rashkin et al. 2019, CC BY-NC 4.0). A model that did, or that continues a shipped"
+        " model (`init`), is for non-commercial use only."
     ),
     "critic": (
         "Scores the empathy of an English reply in its context. Scores describe wording, not a"
