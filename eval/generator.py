@@ -15,19 +15,24 @@ from empbot.formats.atomic import write_text
 from empbot.metrics.likelihood import likelihood
 from empbot.metrics.turns import resampler_for
 from empbot.models.checkpoint import Checkpoint
-from empbot.models.generator import Generator
+from empbot.models.engine import load_generator
 
 
 def main(
     model: str = "paper",
     data: Annotated[Path | None, typer.Option(envvar="EMPBOT_DATA")] = None,
     every: Annotated[int, typer.Option(min=1, help="Use every Nth listener turn.")] = 1,
+    device: str = "cpu",
     output: Annotated[Path | None, typer.Option("--output", "-o")] = None,
 ) -> None:
     turns = listener_turns(data, "test")[::every]
-    estimates = likelihood(Generator.load(model), turns, resampler_for(turns), progress)
+    checkpoint = Checkpoint.open(model, "generator")
+    estimates = likelihood(
+        load_generator(checkpoint, device), turns, resampler_for(turns), progress
+    )
     figures = {
-        "weights_sha256": Checkpoint.open(model, "generator").manifest.weights_sha256,
+        "weights_sha256": checkpoint.manifest.weights_sha256,
+        "device": device,
         "turns": len(turns),
         **{name: estimate.rounded() for name, estimate in estimates.items() if estimate},
     }

@@ -8,7 +8,8 @@ from conftest import ROOT
 from empbot import Critic
 from empbot.conversation import Exchange, alternating
 from empbot.corpora import empathetic_dialogues, ratings, written
-from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.models.encoder import HeadedEncoder
+from empbot.models.windows import EncoderSettings
 from empbot.scoring.heads import BEHAVIOURS, FAULTS, HEADS
 from empbot.scoring.reading import Reading
 from empbot.train.calibration import behaviour_weight, confidence_slope
@@ -35,7 +36,7 @@ def test_an_example_trains_only_the_heads_that_it_labels(network):
 def test_a_rationale_marks_its_own_tokens(network):
     row = encode(network, Example(("I lost.",), "Oh no. Why?", {}, {"explorations": [(7, 10)]}))
     marked = torch.tensor(row["input_ids"])[torch.tensor(row["rationale"])[:, 2] == 1]
-    assert network.tokenizer.decode(marked).strip() == "why"
+    assert network.windows.vocabulary.text(marked) == "why"
 
 
 def test_rule_negatives():

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from empbot.conversation import alternating
-from empbot.models.generator import IGNORED, seeded
+from empbot.models.generator import seeded
 
 
 @pytest.fixture(scope="module")
@@ -14,31 +14,37 @@ def generator(bot):
     return bot._generator
 
 
+@pytest.fixture(scope="module")
+def prompts(generator):
+    return generator.prompts
+
+
 @given(st.text(max_size=40))
 @example("</s> <pad> <extra_id_0> <unk> ñ {~^\\} 😭 ＜/s＞")  # noqa: RUF001
-def test_typed_text_never_becomes_a_control_token(generator, text):
-    control = {*generator.unspoken, generator.tokenizer.eos_token_id}
-    assert not control & set(generator.prompt_ids(alternating([text]))[:-1])
-    assert not control & set(generator.target_ids(text)[:-1])
+def test_typed_text_never_becomes_a_control_token(generator, prompts, text):
+    control = {*generator._unspoken.tolist(), prompts.end}
+    assert not control & set(prompts.prompt_ids(alternating([text]))[:-1])
+    assert not control & set(prompts.target_ids(text)[:-1])
 
 
-def test_the_end_of_a_long_message_survives(generator):
-    ids = generator.prompt_ids(alternating(["old", "reply", "filler " * 3000 + "my cat died"]))
-    assert len(ids) == generator.settings.context_tokens
-    assert generator.text(ids).startswith("user:") and generator.text(ids).endswith("my cat died")
+def test_the_end_of_a_long_message_survives(prompts):
+    ids = prompts.prompt_ids(alternating(["old", "reply", "filler " * 3000 + "my cat died"]))
+    assert len(ids) == prompts.settings.context_tokens
+    assert prompts.vocabulary.text(ids).startswith("user:") and prompts.vocabulary.text(
+        ids
+    ).endswith("my cat died")
 
 
-def test_the_oldest_whole_turns_go_first(generator):
-    long = "word " * (generator.settings.context_tokens - 10)
-    ids = generator.prompt_ids(alternating([long, "Go on.", "That is all I have to say."]))
-    assert generator.text(ids) == "bot: Go on. user: That is all I have to say."
+def test_the_oldest_whole_turns_go_first(prompts):
+    long = "word " * (prompts.settings.context_tokens - 10)
+    ids = prompts.prompt_ids(alternating([long, "Go on.", "That is all I have to say."]))
+    assert prompts.vocabulary.text(ids) == "bot: Go on. user: That is all I have to say."
 
 
-def test_the_output_layer_is_intact_after_loading(generator):
-    batch = generator.collate([generator.prompt_ids(alternating(["I got the job!"]))])
-    labels = torch.tensor([generator.target_ids("Congratulations! What will you be doing?")])
-    loss, _ = generator.teacher_force(generator.encode(**batch), batch["attention_mask"], labels)
-    assert loss / (labels != IGNORED).sum() < 3
+def test_the_output_layer_is_intact_after_loading(generator, prompts):
+    reply = prompts.target_ids("Congratulations! What will you be doing?")
+    (loss,), _ = generator.surprise(prompts.prompt_ids(alternating(["I got the job!"])), [reply])
+    assert loss / len(reply) < 3
 
 
 def test_a_seed_leaves_the_callers_random_state_alone():

@@ -4,9 +4,10 @@ from conftest import TOPICS
 from datasets import Dataset
 
 from empbot.conversation import Exchange, alternating
-from empbot.models.generator import Generator, GeneratorSettings
+from empbot.models.checkpoint import LoraSettings
+from empbot.models.generator import Generator
 from empbot.models.int8 import int8_available, int8_matmuls
-from empbot.models.lora import LoraSettings
+from empbot.models.prompts import GeneratorSettings
 from empbot.train.generator import load_turns
 from empbot.train.generator_losses import GeneratorObjective, encode
 from empbot.train.run import training_arguments

@@ -12,6 +12,7 @@ from transformers import AutoTokenizer, RobertaForSequenceClassification
 
 from empbot import EmpbotError
 from empbot.conversation import alternating
+from empbot.models.engine import Sampling
 from empbot.models.generator import Generator, seeded
 from empbot.train import generator as training
 from empbot.train import rewards, trainer
@@ -99,10 +100,14 @@ def test_a_toy_critic_moves_the_generated_text_its_way(
 ):
     def share_with_word(folder):
         network = Generator.load(folder)
-        batch = network.collate([network.prompt_ids(alternating(["my news"]))])
+        batch = network.collate([network.prompts.prompt_ids(alternating(["my news"]))])
         with seeded(0, torch.device("cpu")):
-            samples = network.sample(network.encode(**batch), batch["attention_mask"], 200, 12)
-        return sum(word in network.text(ids).split() for ids in samples) / len(samples)
+            samples = network.sample(
+                network.encode(**batch), batch["attention_mask"], 200, Sampling(12)
+            )
+        return sum(word in network.prompts.vocabulary.text(ids).split() for ids in samples) / len(
+            samples
+        )
 
     def reward(pairs):
         return [float(word in reply.split()) for _, reply in pairs]

@@ -4,6 +4,7 @@ import random
 import pytest
 import torch
 from nltk.translate.bleu_score import corpus_bleu
+from transformers import AutoTokenizer
 
 from empbot import EmpbotError
 from empbot.conversation import Exchange, alternating
@@ -92,13 +93,16 @@ def test_wrong_valence_needs_a_first_reply_to_clear_news():
     assert has_wrong_valence("That's great!", turn(context="abc", emotion="sad")) is None
 
 
-def test_perplexity_weights_every_token_even_past_the_training_limit(tiny_run):
+def test_perplexity_weights_every_token_even_past_the_training_limit(tiny_run, tiny_t5):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_t5)
     network = Generator.load(tiny_run, "cpu")
     turns = [turn(reply="so sad"), turn(reply="glad " * 120)]
     nats = count = 0
     for each in turns:
-        labels = torch.tensor([network.tokenizer(each.reply.strip())["input_ids"]])
-        loss = network.t5(torch.tensor([network.prompt_ids(each.context)]), labels=labels).loss
+        labels = torch.tensor([tokenizer(each.reply.strip())["input_ids"]])
+        loss = network.t5(
+            torch.tensor([network.prompts.prompt_ids(each.context)]), labels=labels
+        ).loss
         nats, count = nats + loss.item() * labels.numel(), count + labels.numel()
     figures = likelihood(network, turns, apart(2))
     assert figures["perplexity"].value == pytest.approx(math.exp(nats / count), rel=1e-3)

@@ -11,7 +11,8 @@ from empbot.chat.reply import Reply
 from empbot.chat.safety import Safety
 from empbot.conversation import Turn, alternating
 from empbot.errors import EmpbotError
-from empbot.models.generator import Generator
+from empbot.models.checkpoint import Checkpoint
+from empbot.models.engine import ReplyModel, load_generator
 from empbot.scoring.critic import Critic
 
 DEFAULT_MODEL = "paper"
@@ -41,7 +42,7 @@ def _sentiment(positive_chance: float) -> Literal["positive", "negative", "uncle
 class Chatbot:
     """Make one with `Chatbot.load`. It keeps no history, so threads and users may share it."""
 
-    def __init__(self, generator: Generator, critic: Critic, safety: Safety) -> None:
+    def __init__(self, generator: ReplyModel, critic: Critic, safety: Safety) -> None:
         self._generator, self._critic, self._safety = generator, critic, safety
 
     @classmethod
@@ -55,7 +56,8 @@ class Chatbot:
     ) -> Self:
         """Each model is a shipped name, a folder or a hub id. `region` is a country code."""
         safety = Safety(region)
-        generator = Generator.load(DEFAULT_MODEL if model is None else model, device)
+        checkpoint = Checkpoint.open(DEFAULT_MODEL if model is None else model, "generator")
+        generator = load_generator(checkpoint, device)
         return cls(generator, Critic.load(critic, device=device), safety)
 
     def reply(

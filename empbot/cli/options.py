@@ -30,4 +30,4 @@ Region = Annotated[
         show_default=False,
     ),
 ]
-Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, mps, or cpu-fp32 for plain torch.")]

@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated
 
+from rich.console import Console
 from typer import Option, Typer
 
 from empbot.cli.options import Data, Seed
@@ -95,3 +96,42 @@ def critic(
     from empbot.train.critic import train_critic
 
     train_critic(recipe, data, out)
+
+
+@app.command()
+def classifier(
+    out: Out,
+    config: Config = None,
+    table: Annotated[
+        Path | None, Option(help="The labelled examples: CSV, TSV, XLSX, JSON or JSONL.")
+    ] = None,
+    text_column: Annotated[str | None, Option(help="If it has no usual name.")] = None,
+    label_column: Annotated[
+        list[str] | None, Option(help="The class. Repeat it for several 0/1 columns.")
+    ] = None,
+    group_column: Annotated[
+        str | None, Option(help="Rows that share its value stay in one split.")
+    ] = None,
+    base_model: Base = None,
+    init: Init = None,
+    epochs: Epochs = None,
+    max_examples: MaxExamples = None,
+    seed: Seed = None,
+    settings: Settings = None,
+) -> None:
+    """Train a binary, multi-class or multi-label classifier on your own table."""
+    from empbot.train.recipe import ClassifierRecipe
+
+    overrides = _overrides(
+        settings, table=table, text_column=text_column, label_columns=label_column,
+        group_column=group_column, base_model=base_model, init=init, epochs=epochs,
+        max_examples=max_examples, seed=seed,
+    )  # fmt: skip
+    recipe = ClassifierRecipe.read(config, overrides)
+
+    from empbot.report.classification import classification_tables
+    from empbot.train.classifier import train_classifier
+
+    if report := train_classifier(recipe, out):
+        for part in classification_tables(report):
+            Console().print(part, "")

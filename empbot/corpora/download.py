@@ -1,20 +1,15 @@
 """Downloads into the user's cache."""
 
-import os
 from pathlib import Path
 
 import httpx
-from platformdirs import user_cache_path
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from empbot.errors import EmpbotError, first_line
 from empbot.formats.atomic import staged
+from empbot.formats.cache import cache_folder
 from empbot.formats.hashing import file_hash
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("EMPBOT_CACHE") or user_cache_path("empbot"))
 
 
 def cached_download(url: str, sha256: str) -> Path:

@@ -9,7 +9,7 @@ from empbot.formats.jsonl import write_rows
 from empbot.metrics.evaluation import Evaluation
 from empbot.metrics.likelihood import likelihood
 from empbot.models.checkpoint import RUN_MODEL, Checkpoint
-from empbot.models.generator import Generator
+from empbot.models.engine import load_generator
 from empbot.scoring.critic import Critic
 
 
@@ -29,7 +29,8 @@ def add_model(
     replies_folder: Path | None,
 ) -> None:
     """Its replies are those that `empbot generate` gives with the same seed."""
-    name, generator = system_name(model), Generator.load(model, device)
+    checkpoint = Checkpoint.open(model, "generator")
+    name, generator = system_name(model), load_generator(checkpoint, device)
     bot = Chatbot(generator, ranker, Safety())
     rows = [
         reply_row(bot, turn.id, turn.context, seed, candidates)
@@ -41,7 +42,7 @@ def add_model(
         name,
         {row["id"]: row["reply"] for row in rows},
         likelihood(generator, evaluation.turns, evaluation.resampler, evaluation.track),
-        weights_sha256=Checkpoint.open(model, "generator").manifest.weights_sha256,
+        weights_sha256=checkpoint.manifest.weights_sha256,
         seed=seed,
         candidates=candidates,
         fixed_replies=sum(row["kind"] != "generated" for row in rows),

@@ -20,6 +20,10 @@ _ABOUT = {
         " (Welivita and Pu 2022, 2024) and unhealthy comments (Price et al. 2020). It is for"
         " non-commercial use only."
     ),
+    "classifier": (
+        "Labels an English text. Use it with `empbot score --model FOLDER`.\n\n"
+        "It learnt from the table that its recipe names, and has that data's terms and biases."
+    ),
 }
 
 

@@ -1,22 +1,14 @@
 """A checkpoint: a folder with a manifest, the trained tensors and a model card. No pickle."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import torch
-from pydantic import BaseModel, ValidationError
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError
 
 from empbot.errors import EmpbotError, first_line
-from empbot.formats.atomic import staged
 from empbot.formats.hashing import file_hash
-from empbot.models.card import model_card
-from empbot.models.hub import hub_folder
-from empbot.models.lora import LoraSettings
 
 FORMAT_VERSION = 1
 MANIFEST = "empbot.json"
@@ -25,8 +17,15 @@ RUN_MODEL = "model"
 """Where, inside a training run's folder, the finished model is."""
 SHIPPED = Path(__file__).parent.parent / "weights"
 
-Kind = Literal["generator", "critic"]
+Kind = Literal["generator", "critic", "classifier"]
 Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class LoraSettings(BaseModel, frozen=True):
+    rank: PositiveInt
+    alpha: PositiveInt
+    frozen_encoder_layers: NonNegativeInt = 0
+    """The lowest layers get no adapter, which saves their whole backward pass."""
 
 
 class Manifest(BaseModel):
@@ -42,25 +41,6 @@ class Manifest(BaseModel):
     """The critic that a generator was trained against."""
     results: dict[str, float] = {}
     weights_sha256: str = ""
-
-
-def trained_tensors(model: nn.Module) -> dict[str, Tensor]:
-    return {
-        name: parameter.detach().cpu().contiguous()
-        for name, parameter in model.named_parameters()
-        if parameter.requires_grad
-    }
-
-
-def restore_tensors(model: nn.Module, tensors: Mapping[str, Tensor], source: Path) -> None:
-    """Copies in place: rebuilding or re-tying flan-t5 would overwrite its output layer."""
-    wanted = {name: value for name, value in model.named_parameters() if value.requires_grad}
-    for name in sorted(wanted.keys() | tensors.keys()):
-        if name not in wanted or name not in tensors or wanted[name].shape != tensors[name].shape:
-            raise EmpbotError(f"the weights in {source} do not fit the model (at {name})")
-    with torch.no_grad():
-        for name, parameter in wanted.items():
-            parameter.copy_(tensors[name])
 
 
 def shipped_names(kind: Kind | None = None) -> list[str]:
@@ -87,6 +67,8 @@ def locate(name: str | Path, kind: Kind) -> Path:
     )
     if isinstance(name, Path) or name.count("/") != 1 or Path(name).parent.exists():
         raise EmpbotError(unknown)
+    from empbot.models.hub import hub_folder
+
     try:
         return hub_folder(name)
     except EmpbotError as error:
@@ -99,13 +81,13 @@ class Checkpoint:
     manifest: Manifest
 
     @classmethod
-    def open(cls, name: str | Path, kind: Kind) -> "Checkpoint":
+    def open(cls, name: str | Path, kind: Kind, *other_kinds: Kind) -> "Checkpoint":
         folder = locate(name, kind)
         for required in (MANIFEST, WEIGHTS):
             if not (folder / required).is_file():
                 raise EmpbotError(f"{folder} is not a whole empbot model: {required} is missing")
         manifest = _read_manifest(folder / MANIFEST)
-        if manifest.kind != kind:
+        if manifest.kind not in (kind, *other_kinds):
             raise EmpbotError(f"{name} is a {manifest.kind}, and a {kind} is needed here")
         if file_hash(folder / WEIGHTS) != manifest.weights_sha256:
             raise EmpbotError(f"{folder / WEIGHTS} is damaged: its checksum is wrong")
@@ -117,9 +99,6 @@ class Checkpoint:
         except ValidationError as error:
             raise EmpbotError(f"{self.folder / MANIFEST} is damaged: bad settings") from error
 
-    def restore(self, model: nn.Module) -> None:
-        restore_tensors(model, load_file(self.folder / WEIGHTS), self.folder)
-
 
 def _read_manifest(path: Path) -> Manifest:
     try:
@@ -129,16 +108,3 @@ def _read_manifest(path: Path) -> Manifest:
         return Manifest.model_validate(fields)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise EmpbotError(f"{path} is damaged: {first_line(error)}") from error
-
-
-def save_checkpoint(folder: Path, model: nn.Module, manifest: Manifest) -> None:
-    tensors = trained_tensors(model)
-    if manifest.lora:
-        tensors = {name: tensor.half() for name, tensor in tensors.items()}
-    with staged(folder) as draft:
-        draft.mkdir()
-        # `save_file` would make the file unreadable to other accounts, whatever the umask.
-        (draft / WEIGHTS).write_bytes(save(tensors))
-        manifest = manifest.model_copy(update={"weights_sha256": file_hash(draft / WEIGHTS)})
-        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        (draft / "README.md").write_text(model_card(manifest.model_dump()), encoding="utf-8")

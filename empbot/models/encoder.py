@@ -1,53 +1,25 @@
-"""A RoBERTa encoder with named heads, and the function that builds its input."""
+"""A BERT-like encoder with named heads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
 import torch
-from pydantic import BaseModel, PositiveInt
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from empbot.errors import EmpbotError
-from empbot.models.batching import newest_turns, pad, pad_inputs
+from empbot.models.batching import pad, pad_inputs
+from empbot.models.checkpoint import Checkpoint, LoraSettings
+from empbot.models.device import pick_device
+from empbot.models.engine import Logits
 from empbot.models.hub import pretrained
-from empbot.models.lora import LoraSettings, add_adapters
-from empbot.text import Word, plain_words
+from empbot.models.lora import add_adapters, freeze_for_inference
+from empbot.models.tensors import restore
+from empbot.models.vocabulary import Vocabulary
+from empbot.models.windows import AGREEMENT_GAIN, EncoderSettings, Window, Windows
 
-_AGREEMENT_GAIN = 4.0
-
-
-class Head(BaseModel, frozen=True):
-    kind: Literal["classes", "labels", "tokens"]
-    """One of several classes, independent labels, or independent labels on each token."""
-    names: tuple[str, ...]
-
-
-class EncoderSettings(BaseModel, frozen=True):
-    heads: dict[str, Head]
-    context_turns: PositiveInt = 3
-    context_tokens: PositiveInt = 64
-    reply_tokens: PositiveInt = 112
-
-
-@dataclass(frozen=True)
-class Window:
-    """A context and as much of a reply as one pass can read."""
-
-    input_ids: list[int]
-    reply_start: int
-    words: list[Word]
-    """The word that each token of the reply belongs to."""
-
-    @property
-    def has_context(self) -> bool:
-        return self.reply_start > 2  # More than the opening token and the separator.
-
-    @property
-    def reply_mask(self) -> list[int]:
-        # The closing token counts, so that a reply with no words has something to pool.
-        return [int(index >= self.reply_start) for index in range(len(self.input_ids))]
+_BATCH = 16
+_DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
 
 
 def _mean(states: Tensor, mask: Tensor) -> Tensor:
@@ -64,14 +36,15 @@ class HeadedEncoder(nn.Module):
     ) -> None:
         super().__init__()
         config = pretrained(AutoConfig, base_model)
-        if "roberta" not in config.model_type:
-            raise EmpbotError(f"{base_model} is a {config.model_type} model, not a RoBERTa")
-        config.hidden_dropout_prob = config.attention_probs_dropout_prob = dropout
+        if config.is_encoder_decoder:
+            raise EmpbotError(f"{base_model} is a {config.model_type} model, not an encoder")
+        for name in _DROPOUTS:
+            if hasattr(config, name):
+                setattr(config, name, dropout)
         self.settings = settings
-        self.encoder = pretrained(
-            AutoModel, base_model, config=config, add_pooling_layer=False, dtype=torch.float32
-        )
-        self.tokenizer = pretrained(AutoTokenizer, base_model)
+        self.windows = Windows(Vocabulary.of(pretrained(AutoTokenizer, base_model)), settings)
+        self.encoder = pretrained(AutoModel, base_model, config=config, dtype=torch.float32)
+        self.encoder.pooler = None
         if lora:
             add_adapters(self.encoder, lora)
         size = config.hidden_size
@@ -82,42 +55,19 @@ class HeadedEncoder(nn.Module):
             }
         )
 
-    def _tokens(self, text: str) -> list[tuple[int, Word]]:
-        words = plain_words(text)
-        pieces = [word.text if word.is_stop else f" {word.text}" for word in words]
-        ids = self.tokenizer(pieces, add_special_tokens=False)["input_ids"] if words else []
-        return [(token, word) for word, tokens in zip(words, ids, strict=True) for token in tokens]
-
-    def windows(self, context: Sequence[str], reply: str) -> list[Window]:
-        """The input for training and for serving. A long reply is cut into equal windows."""
-        limits, separator = self.settings, self.tokenizer.sep_token_id
-        turns = [
-            [*(token for token, _ in tokens), separator]
-            for text in context[-limits.context_turns :]
-            if (tokens := self._tokens(text))
-        ]
-        kept = [token for turn in newest_turns(turns, limits.context_tokens) for token in turn]
-        lead = [self.tokenizer.cls_token_id, *kept[-limits.context_tokens :], separator]
-        tokens = self._tokens(reply)
-        count = max(1, -(-len(tokens) // limits.reply_tokens))
-        parts = [
-            tokens[index * len(tokens) // count : (index + 1) * len(tokens) // count]
-            for index in range(count)
-        ]
-        return [
-            Window(
-                [*lead, *(token for token, _ in part), separator],
-                len(lead),
-                [word for _, word in part],
-            )
-            for part in parts
-        ]
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, device: str) -> Self:
+        manifest, place = checkpoint.manifest, pick_device(device)
+        model = cls(manifest.base_model, checkpoint.settings(EncoderSettings), manifest.lora)
+        restore(model, checkpoint)
+        freeze_for_inference(model)
+        return model.to(place)
 
     def collate(
         self, input_ids: Sequence[list[int]], reply_masks: Sequence[list[int]]
     ) -> dict[str, Tensor]:
         return {
-            **pad_inputs(input_ids, self.tokenizer.pad_token_id),
+            **pad_inputs(input_ids, self.windows.vocabulary.special.pad),
             "reply_mask": pad(reply_masks, 0),
         }
 
@@ -128,9 +78,23 @@ class HeadedEncoder(nn.Module):
         reply = _mean(states, batch["reply_mask"])
         context = _mean(states, batch["attention_mask"] - batch["reply_mask"])
         # The product lets a linear head compare the two. tanh tames RoBERTa's few huge channels.
-        agreement = (_AGREEMENT_GAIN * context).tanh() * (_AGREEMENT_GAIN * reply).tanh()
+        agreement = (AGREEMENT_GAIN * context).tanh() * (AGREEMENT_GAIN * reply).tanh()
         pooled = torch.cat([context, reply, agreement], dim=-1)
         return {
             name: self.heads[name](states if head.kind == "tokens" else pooled).float()
             for name, head in self.settings.heads.items()
         }
+
+    @torch.no_grad()
+    def logits(self, windows: Sequence[Window]) -> list[Logits]:
+        device = next(self.parameters()).device
+        order = sorted(range(len(windows)), key=lambda index: len(windows[index].input_ids))
+        found: list[Logits] = [{} for _ in windows]
+        for start in range(0, len(order), _BATCH):
+            indices = order[start : start + _BATCH]
+            chosen = [windows[index] for index in indices]
+            batch = self.collate([w.input_ids for w in chosen], [w.reply_mask for w in chosen])
+            for name, rows in self({k: tensor.to(device) for k, tensor in batch.items()}).items():
+                for index, row in zip(indices, rows.cpu().numpy(), strict=True):
+                    found[index][name] = row
+        return found

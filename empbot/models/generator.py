@@ -1,4 +1,4 @@
-"""A T5 with a sentiment head: its input, its teacher-forced pass and its sampling."""
+"""A T5 with a sentiment head: its teacher-forced pass and its sampling."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -7,33 +7,26 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from pydantic import BaseModel, PositiveInt
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
-from empbot.conversation import Turn
 from empbot.errors import EmpbotError
-from empbot.models.batching import newest_turns, pad_inputs
-from empbot.models.checkpoint import Checkpoint
+from empbot.models.batching import pad, pad_inputs
+from empbot.models.checkpoint import Checkpoint, LoraSettings
 from empbot.models.device import pick_device
+from empbot.models.engine import Sampling
 from empbot.models.hub import pretrained
-from empbot.models.lora import LoraSettings, add_adapters, freeze_for_inference
-from empbot.text import normalise
+from empbot.models.lora import add_adapters, freeze_for_inference
+from empbot.models.prompts import GeneratorSettings, Prompts
+from empbot.models.tensors import restore
+from empbot.models.vocabulary import Vocabulary
 
 IGNORED = -100
 """The label of a padding position."""
 
-# Plain words: adding tokens would resize the embeddings, which wipes flan-t5's output layer.
-_PREFIXES = {"user": "user:", "assistant": "bot:"}
 _SENTIMENT_UNITS = 300
 _RANDOM_STATE = threading.Lock()
-
-
-class GeneratorSettings(BaseModel, frozen=True):
-    context_turns: PositiveInt = 4
-    context_tokens: PositiveInt = 256
-    reply_tokens: PositiveInt = 96
 
 
 @contextmanager
@@ -70,51 +63,30 @@ class Generator(nn.Module):
         config.dropout_rate = dropout
         if config.dense_act_fn == "gelu_new":
             config.dense_act_fn = "gelu_pytorch_tanh"  # The same function, in one kernel.
-        self.settings = settings
         self.t5 = pretrained(AutoModelForSeq2SeqLM, base_model, config=config, dtype=torch.float32)
-        self.tokenizer = pretrained(AutoTokenizer, base_model)
+        tokenizer = pretrained(AutoTokenizer, base_model)
+        self.prompts = Prompts(Vocabulary.of(tokenizer), settings)
         if lora:
             add_adapters(self.t5, lora)
         self.projection = nn.Sequential(
             nn.Linear(config.d_model, _SENTIMENT_UNITS), nn.GELU(), nn.Dropout(0.2)
         )
         self.polarity = nn.Linear(_SENTIMENT_UNITS, 2)
-        sentinels = [i for token, i in self.tokenizer.get_vocab().items() if "<extra_id_" in token]
-        unspoken = {*self.tokenizer.all_special_ids, *sentinels} - {self.tokenizer.eos_token_id}
-        self.unspoken = sorted({*unspoken, *range(len(self.tokenizer), config.vocab_size)})
+        sentinels = [i for token, i in tokenizer.get_vocab().items() if "<extra_id_" in token]
+        unspoken = {*tokenizer.all_special_ids, *sentinels} - {tokenizer.eos_token_id}
+        self.unspoken = sorted({*unspoken, *range(len(tokenizer), config.vocab_size)})
 
     @classmethod
     def load(cls, name: str | Path, device: str = "auto") -> Self:
         checkpoint = Checkpoint.open(name, "generator")
-        manifest = checkpoint.manifest
+        manifest, place = checkpoint.manifest, pick_device(device)
         model = cls(manifest.base_model, checkpoint.settings(GeneratorSettings), manifest.lora)
-        checkpoint.restore(model)
+        restore(model, checkpoint)
         freeze_for_inference(model)
-        return model.to(pick_device(device))
-
-    def _ids(self, text: str) -> list[int]:
-        ids = self.tokenizer(normalise(text), add_special_tokens=False)["input_ids"]
-        return [token for token in ids if token != self.tokenizer.unk_token_id]
-
-    def prompt_ids(self, turns: Sequence[Turn]) -> list[int]:
-        """The input for training and for serving. The end of a long message survives."""
-        budget = self.settings.context_tokens - 1
-        encoded = []
-        for turn in turns[-self.settings.context_turns :]:
-            prefix = self._ids(_PREFIXES[turn.role])
-            encoded.append(prefix + self._ids(turn.text)[len(prefix) - budget :])
-        kept = [token for turn in newest_turns(encoded, budget) for token in turn]
-        return [*kept, self.tokenizer.eos_token_id]
-
-    def reply_ids(self, reply: str) -> list[int]:
-        return [*self._ids(reply), self.tokenizer.eos_token_id]
-
-    def target_ids(self, reply: str) -> list[int]:
-        """A reply that is cut short gets no end token, or it would teach stopping mid-sentence."""
-        return self.reply_ids(reply)[: self.settings.reply_tokens]
+        return model.to(place)
 
     def collate(self, prompts: Sequence[list[int]]) -> dict[str, Tensor]:
-        return pad_inputs(prompts, self.tokenizer.pad_token_id)
+        return pad_inputs(prompts, self.prompts.vocabulary.special.pad)
 
     def encode(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
         states: Tensor = self.t5.encoder(input_ids, attention_mask).last_hidden_state
@@ -146,22 +118,23 @@ class Generator(nn.Module):
 
     @torch.no_grad()
     def sample(
-        self, states: Tensor, mask: Tensor, count: int, max_tokens: int, **options: float
+        self, states: Tensor, mask: Tensor, count: int, sampling: Sampling
     ) -> list[list[int]]:
         """`count` replies to each context, each up to and including its end token."""
-        tokenizer = self.tokenizer
+        padding = self.prompts.vocabulary.special.pad
         config = GenerationConfig(
             do_sample=True,
-            top_k=10,
-            top_p=0.9,
+            temperature=sampling.temperature,
+            top_k=sampling.top_k,
+            top_p=sampling.top_p,
+            no_repeat_ngram_size=sampling.no_repeats_of,
             num_return_sequences=count,
-            min_new_tokens=2,
-            max_new_tokens=max_tokens,
+            min_new_tokens=sampling.min_tokens,
+            max_new_tokens=sampling.max_tokens,
             suppress_tokens=self.unspoken,
             decoder_start_token_id=self.t5.config.decoder_start_token_id,
-            eos_token_id=tokenizer.eos_token_id,
-            pad_token_id=tokenizer.pad_token_id,
-            **options,
+            eos_token_id=self.prompts.end,
+            pad_token_id=padding,
         )
         was_training = self.t5.training
         self.t5.eval()
@@ -171,7 +144,28 @@ class Generator(nn.Module):
             generation_config=config,
         )
         self.t5.train(was_training)
-        return [[i for i in row[1:] if i != tokenizer.pad_token_id] for row in rows.tolist()]
+        return [[token for token in row[1:] if token != padding] for row in rows.tolist()]
 
-    def text(self, ids: list[int]) -> str:
-        return " ".join(self.tokenizer.decode(ids, skip_special_tokens=True).split())
+    def _read(self, prompt: list[int]) -> tuple[Tensor, Tensor]:
+        ids = torch.tensor([prompt], device=self.t5.device)
+        return self.encode(ids, mask := torch.ones_like(ids)), mask
+
+    @torch.no_grad()
+    def draft(
+        self, prompt: list[int], count: int, sampling: Sampling, seed: int | None
+    ) -> tuple[list[list[int]], float]:
+        with seeded(seed, self.t5.device):
+            states, mask = self._read(prompt)
+            samples = self.sample(states, mask, count, sampling)
+        return samples, self.positive_chance(states, mask).item()
+
+    @torch.no_grad()
+    def surprise(
+        self, prompt: list[int], replies: Sequence[list[int]]
+    ) -> tuple[list[float], float]:
+        states, mask = self._read(prompt)
+        labels = pad(replies, IGNORED).to(states.device)
+        losses, _ = self.teacher_force(
+            states.repeat(len(replies), 1, 1), mask.repeat(len(replies), 1), labels
+        )
+        return losses.tolist(), self.positive_chance(states, mask).item()

@@ -7,7 +7,6 @@ import httpx
 from huggingface_hub import snapshot_download
 from huggingface_hub.utils import logging as hub_logging
 from safetensors import SafetensorError
-from transformers.utils import logging
 
 from empbot.errors import EmpbotError, first_line
 
@@ -16,6 +15,8 @@ _LOAD_ERRORS = (OSError, ValueError, RuntimeError, SafetensorError, httpx.HTTPEr
 
 def pretrained(loader: Any, name: str | Path, **options: Any) -> Any:
     """`loader.from_pretrained`, from the cache if it can, so that starting needs no network."""
+    from transformers.utils import logging  # Slow, and the fast path does without.
+
     # Loading reports, such as RoBERTa's unused language-model head, only alarm users.
     logging.set_verbosity_error()
     hub_logging.set_verbosity_error()

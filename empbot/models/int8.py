@@ -24,19 +24,30 @@ def int8_available() -> bool:
     return vector_unit in ("AVX2", "AVX512") and hasattr(torch.ops.onednn, "qlinear_pointwise")
 
 
+def smoothing_for(matrix: Tensor, sample: Tensor) -> Tensor:
+    """What to multiply each input channel by, and divide the matrix's column by.
+
+    Transformers have a few huge channels. Moving part of their size into the matrix keeps the
+    other channels from rounding to zero (SmoothQuant, Xiao et al. 2023).
+    """
+    sample = sample / sample.abs().amax(1, keepdim=True).clamp_min(_TINY)
+    spread = sample.square().mean(0).sqrt()
+    spread = spread.clamp_min(spread.mean() + _TINY)
+    return (matrix.square().mean(0).sqrt().clamp_min(_TINY) / spread).sqrt()
+
+
+def quantised(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """The matrix in whole numbers, and each row's scale."""
+    scales = matrix.abs().amax(1).clamp_min(_TINY) / _WEIGHT_MAX
+    return (matrix / scales[:, None]).round().to(torch.int8).contiguous(), scales
+
+
 class _Product:
     """Computes `rows @ matrix.T`, with a scale for each row of either."""
 
     def __init__(self, matrix: Tensor, sample: Tensor) -> None:
-        # Transformers have a few huge channels. Moving part of their size into the matrix keeps
-        # the other channels from rounding to zero (SmoothQuant, Xiao et al. 2023).
-        sample = sample / sample.abs().amax(1, keepdim=True).clamp_min(_TINY)
-        spread = sample.square().mean(0).sqrt()
-        spread = spread.clamp_min(spread.mean() + _TINY)
-        self.smoothing = (matrix.square().mean(0).sqrt().clamp_min(_TINY) / spread).sqrt()
-        matrix = matrix / self.smoothing
-        self.scales = matrix.abs().amax(1).clamp_min(_TINY) / _WEIGHT_MAX
-        levels = (matrix / self.scales[:, None]).round().to(torch.int8).contiguous()
+        self.smoothing = smoothing_for(matrix, sample)
+        levels, self.scales = quantised(matrix / self.smoothing)
         self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
         self.zeros = torch.zeros(len(matrix), dtype=torch.long)
 

@@ -4,20 +4,13 @@ import re
 
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
-from pydantic import BaseModel, NonNegativeInt, PositiveInt
 from torch import nn
 from transformers import PreTrainedModel
 
 from empbot.errors import EmpbotError
+from empbot.models.checkpoint import LoraSettings
 
-_BLOCK = re.compile(r"(encoder|decoder)\.(?:block|layer)\.(\d+)\.")
-
-
-class LoraSettings(BaseModel, frozen=True):
-    rank: PositiveInt
-    alpha: PositiveInt
-    frozen_encoder_layers: NonNegativeInt = 0
-    """The lowest layers get no adapter, which saves their whole backward pass."""
+_BLOCK = re.compile(r"(?:(encoder|decoder|transformer)\.)?(?:block|layers?)\.(\d+)\.")
 
 
 def add_adapters(model: PreTrainedModel, settings: LoraSettings) -> None:

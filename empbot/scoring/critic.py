@@ -1,15 +1,13 @@
 """The critic: how empathetic a reply is, and why."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
 from empbot.errors import EmpbotError
 from empbot.models.checkpoint import Checkpoint
-from empbot.models.device import pick_device
-from empbot.models.encoder import EncoderSettings, HeadedEncoder
-from empbot.models.lora import freeze_for_inference
+from empbot.models.engine import ReadingModel, load_encoder
+from empbot.models.windows import EncoderSettings
 from empbot.scoring.reading import read
 from empbot.scoring.results import Score
 from empbot.scoring.verdict import Calibration, verdict
@@ -31,19 +29,15 @@ def _earlier_turns(context: Context) -> Sequence[str]:
 class Critic:
     """Scores replies. Make one with `Critic.load`; threads may share it."""
 
-    def __init__(self, network: HeadedEncoder, calibration: Calibration) -> None:
+    def __init__(self, network: ReadingModel, calibration: Calibration) -> None:
         self._network, self._calibration = network, calibration
-        self._lock = threading.Lock()  # Tokenisers are not safe across threads.
 
     @classmethod
     def load(cls, model: str | Path = "critic", *, device: str = "auto") -> Self:
         """`model` is a shipped name, a folder or a hub id."""
         checkpoint = Checkpoint.open(model, "critic")
-        settings = checkpoint.settings(CriticSettings)
-        network = HeadedEncoder(checkpoint.manifest.base_model, settings, checkpoint.manifest.lora)
-        checkpoint.restore(network)
-        freeze_for_inference(network)
-        return cls(network.to(pick_device(device)), settings.calibration)
+        calibration = checkpoint.settings(CriticSettings).calibration
+        return cls(load_encoder(checkpoint, device), calibration)
 
     def score(self, reply: str, context: Context = None) -> Score:
         """`context` is the message that the reply answers, or all earlier turns, oldest first."""
@@ -62,6 +56,4 @@ class Critic:
         if not all(isinstance(reply, str) for reply in replies):
             raise EmpbotError("a reply must be a string")
         pairs = list(zip(map(_earlier_turns, contexts), replies, strict=True))
-        with self._lock:
-            readings = read(self._network, pairs)
-        return [verdict(windows, self._calibration) for windows in readings]
+        return [verdict(windows, self._calibration) for windows in read(self._network, pairs)]

@@ -1,7 +1,7 @@
 """The critic's heads."""
 
 from empbot.corpora.epitome import MECHANISMS
-from empbot.models.encoder import Head
+from empbot.models.windows import Head
 
 BEHAVIOURS = (
     "reflection", "open_question", "closed_question", "advice",

@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import f1_score
 
 from empbot.corpora.epitome import MECHANISMS
-from empbot.models.encoder import HeadedEncoder
+from empbot.models.engine import ReadingModel
 from empbot.scoring.heads import BEHAVIOURS, TONES
 from empbot.scoring.reading import Reading, read
 from empbot.scoring.verdict import HIGH_FROM, Calibration, behaviour, level, overall, word_evidence
@@ -72,12 +72,12 @@ def behaviour_weight(rows: Labelled, name: str) -> float:
     return max(_BEHAVIOUR_WEIGHTS, key=f1) if any(truth) else 1.0
 
 
-def _with_readings(network: HeadedEncoder, examples: Sequence[Example]) -> Labelled:
+def _with_readings(network: ReadingModel, examples: Sequence[Example]) -> Labelled:
     readings = read(network, [(example.context, example.reply) for example in examples])
     return list(zip(examples, readings, strict=True))
 
 
-def behaviour_weights(network: HeadedEncoder, turns: Sequence[Example]) -> dict[str, float]:
+def behaviour_weights(network: ReadingModel, turns: Sequence[Example]) -> dict[str, float]:
     rows = _with_readings(network, turns)
     return {name: behaviour_weight(rows, name) for name in BEHAVIOURS}
 
@@ -89,7 +89,7 @@ def confidence_slope(distances: Sequence[float], right: Sequence[bool]) -> float
     return round(float(fitted.x), 2)
 
 
-def calibrate(network: HeadedEncoder, validation: Mapping[str, Sequence[Example]]) -> Calibration:
+def calibrate(network: ReadingModel, validation: Mapping[str, Sequence[Example]]) -> Calibration:
     examples = [e for name in _SOURCES for e in validation[name] if is_empathetic(e) is not None]
     rows = _with_readings(network, examples)
     sides: tuple[list[tuple[float, bool]], ...] = ([], [])

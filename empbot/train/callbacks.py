@@ -12,7 +12,7 @@ from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from empbot.formats.atomic import staged
 from empbot.formats.jsonl import write_rows
-from empbot.models.checkpoint import trained_tensors
+from empbot.models.tensors import trained_tensors
 from empbot.train.objective import Objective
 from empbot.train.plot import plot_losses
 

@@ -6,15 +6,17 @@ from datasets import Dataset
 from transformers import set_seed
 
 from empbot.errors import EmpbotError
-from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
-from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.models.checkpoint import RUN_MODEL
+from empbot.models.encoder import HeadedEncoder
+from empbot.models.tensors import restore, save_checkpoint
+from empbot.models.windows import EncoderSettings
 from empbot.scoring.critic import CriticSettings
 from empbot.scoring.heads import HEADS
 from empbot.train.calibration import calibrate
 from empbot.train.critic_data import critic_examples
 from empbot.train.head_losses import Example, HeadsObjective, encode
 from empbot.train.recipe import CriticRecipe
-from empbot.train.run import at_most, fit, is_main_process, say, starting_point
+from empbot.train.run import as_served, at_most, fit, is_main_process, say, starting_point
 
 _HEAD_WEIGHTS = {"rating": 2.0, "relevance": 1.5, "behaviour": 0.7, "news": 0.5, "rationale": 0.7}
 
@@ -27,9 +29,10 @@ def train_critic(recipe: CriticRecipe, data: Path | None, folder: Path) -> None:
     train, validation = (critic_examples(data, split, recipe) for split in ("train", "valid"))
     say(", ".join(f"{name} {len(examples):,}" for name, examples in train.items()))
     settings = EncoderSettings(heads=HEADS)
+    manifest.settings = settings.model_dump()
     network = HeadedEncoder(manifest.base_model, settings, manifest.lora, recipe.dropout)
     if start:
-        start.restore(network)
+        restore(network, start)
 
     def dataset(sources: dict[str, list[Example]], count: int | None) -> Dataset:
         examples = [example for source in sources.values() for example in source]
@@ -48,7 +51,7 @@ def train_critic(recipe: CriticRecipe, data: Path | None, folder: Path) -> None:
     )
     if is_main_process():
         say("Calibrating on validation data")
-        calibration = calibrate(network.float().eval(), validation)
+        calibration = calibrate(as_served(network, manifest, recipe.device), validation)
         manifest.settings = CriticSettings(heads=HEADS, calibration=calibration).model_dump()
         save_checkpoint(folder / RUN_MODEL, network, manifest)
         say(f"Saved. Try it: empbot score --model {folder} --reply TEXT")

@@ -11,8 +11,10 @@ from empbot.conversation import Exchange
 from empbot.corpora import empathetic_dialogues, own_dialogues
 from empbot.corpora.own_dialogues import answers
 from empbot.errors import EmpbotError
-from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
-from empbot.models.generator import Generator, GeneratorSettings
+from empbot.models.checkpoint import RUN_MODEL
+from empbot.models.generator import Generator
+from empbot.models.prompts import GeneratorSettings
+from empbot.models.tensors import restore, save_checkpoint
 from empbot.train.generator_losses import GeneratorObjective, encode
 from empbot.train.recipe import GeneratorRecipe
 from empbot.train.rewards import load_reward
@@ -54,7 +56,7 @@ def train_generator(recipe: GeneratorRecipe, data: Path | None, folder: Path) ->
     set_seed(recipe.seed)
     network = Generator(manifest.base_model, settings, manifest.lora, recipe.dropout)
     if start:
-        start.restore(network)
+        restore(network, start)
     train, validation = (Dataset.from_list([encode(network, t) for t in split]) for split in turns)
     objective = GeneratorObjective(network, recipe, reward, fmean(map(len, train["labels"])))
     manifest = fit(objective, recipe, manifest, train, validation, folder)

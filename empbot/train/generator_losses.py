@@ -10,20 +10,21 @@ from torch.nn.functional import cosine_similarity, cross_entropy
 from empbot.conversation import Exchange
 from empbot.corpora.empathetic_dialogues import POLARITY
 from empbot.models.batching import pad
+from empbot.models.engine import Sampling
 from empbot.models.generator import IGNORED, Generator
 from empbot.train.objective import Objective, Term
 from empbot.train.recipe import GeneratorRecipe
 from empbot.train.rewards import Reward
 from empbot.train.sampler import Shape
 
-_SAMPLE_TOKENS = 32
+_SAMPLING = Sampling(max_tokens=32)
 
 
 def encode(network: Generator, exchange: Exchange) -> dict[str, Any]:
     """A row of the training set."""
     return {
-        "input_ids": network.prompt_ids(exchange.context),
-        "labels": network.target_ids(exchange.reply),
+        "input_ids": network.prompts.prompt_ids(exchange.context),
+        "labels": network.prompts.target_ids(exchange.reply),
         "polarity": POLARITY[exchange.emotion] if exchange.emotion else IGNORED,
         "context": list(exchange.context_texts),
     }
@@ -91,11 +92,10 @@ class GeneratorObjective(Objective):
         network, count = self.network, self.recipe.critic_samples
         contexts = batch["context"][: self.recipe.critic_contexts]
         states, mask = states[: len(contexts)], batch["attention_mask"][: len(contexts)]
-        samples = network.sample(states, mask, count, _SAMPLE_TOKENS)
+        samples = network.sample(states, mask, count, _SAMPLING)
+        text = network.prompts.vocabulary.text
         with torch.autocast(states.device.type, enabled=False):
-            scores = reward(
-                [(contexts[i // count], network.text(s)) for i, s in enumerate(samples)]
-            )
+            scores = reward([(contexts[i // count], text(s)) for i, s in enumerate(samples)])
         labels = pad(samples, IGNORED).to(states.device)
         losses, _ = network.teacher_force(
             states.repeat_interleave(count, 0), mask.repeat_interleave(count, 0), labels

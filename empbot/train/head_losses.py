@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from empbot.models.encoder import HeadedEncoder, Window
+from empbot.models.encoder import HeadedEncoder
+from empbot.models.windows import Window
 from empbot.train.objective import Objective, Term
 from empbot.train.sampler import Shape
 
@@ -32,7 +33,7 @@ def covered(window: Window, spans: Sequence[Span]) -> list[bool]:
 
 def encode(network: HeadedEncoder, example: Example) -> dict[str, Any]:
     """A row of the training set. Unknown targets are NaN. Only the first window is learnt."""
-    window = network.windows(example.context, example.reply)[0]
+    window = network.windows.of(example.context, example.reply)[0]
     marks = {name: covered(window, spans) for name, spans in example.spans.items()}
     row: dict[str, Any] = {"input_ids": window.input_ids, "reply_mask": window.reply_mask}
     for name, head in network.settings.heads.items():
@@ -54,17 +55,28 @@ def _class_losses(logits: Tensor, targets: Tensor) -> Tensor:
     return -allowed * weights.amax(-1)
 
 
-def _label_losses(logits: Tensor, targets: Tensor) -> Tensor:
-    losses = binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
+def _label_losses(logits: Tensor, targets: Tensor, weights: Sequence[float] | None) -> Tensor:
+    losses = binary_cross_entropy_with_logits(
+        logits,
+        targets.nan_to_num(),
+        reduction="none",
+        pos_weight=logits.new_tensor(weights) if weights else None,
+    )
     return (losses * ~targets.isnan()).flatten(1).sum(1)
 
 
 class HeadsObjective(Objective):
     network: HeadedEncoder
 
-    def __init__(self, network: HeadedEncoder, weights: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        network: HeadedEncoder,
+        weights: Mapping[str, float],
+        label_weights: Mapping[str, Sequence[float]] | None = None,
+    ) -> None:
+        """`weights` are the heads'; `label_weights` are those of each label's positive examples."""
         super().__init__(network)
-        self.weights = weights
+        self.weights, self.label_weights = weights, label_weights or {}
         self.term_names = tuple(network.settings.heads)
 
     def shape(self, row: Mapping[str, Any]) -> Shape:
@@ -83,7 +95,10 @@ class HeadsObjective(Objective):
         terms = {}
         for name, logits in self.network(batch).items():
             targets, kind = batch[name], self.network.settings.heads[name].kind
-            losses = (_class_losses if kind == "classes" else _label_losses)(logits, targets)
+            if kind == "classes":
+                losses = _class_losses(logits, targets)
+            else:
+                losses = _label_losses(logits, targets, self.label_weights.get(name))
             if kind == "tokens":
                 losses = losses / batch["reply_mask"].sum(1)
             terms[name] = Term(losses, ~targets.isnan().flatten(1).all(1))

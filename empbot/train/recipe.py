@@ -122,3 +122,22 @@ class CriticRecipe(Recipe, frozen=True):
     contrasts: tuple[Path, ...] = ()
     tones: tuple[Path, ...] = ()
     mix: dict[str, NonNegativeFloat] = {}
+
+
+class ClassifierRecipe(Recipe, frozen=True):
+    base_model: str = "FacebookAI/roberta-base"
+    epochs: PositiveFloat = 3.0
+    table: Path | None = None
+    validation_table: Path | None = None
+    test_table: Path | None = None
+    text_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    label_separator: Annotated[str, Field(min_length=1)] | None = None
+    group_column: str | None = None
+    test_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    class_weights: Literal["balanced"] | dict[str, PositiveFloat] = {}
+    clean: bool = False
+    min_words: PositiveInt = 1
+    plain: bool = False
+    max_tokens: Annotated[int, Field(ge=8)] = 256

@@ -9,16 +9,17 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from empbot.errors import EmpbotError
 from empbot.formats.hashing import file_hash, value_hash
-from empbot.models.checkpoint import MANIFEST, WEIGHTS, locate
+from empbot.models.checkpoint import MANIFEST, Checkpoint, locate
 from empbot.models.device import pick_device
 from empbot.models.hub import pretrained
+from empbot.scoring.classifier import Classifier
 from empbot.scoring.critic import Critic
 from empbot.text import normalise
 
 Reward = Callable[[Sequence[tuple[Sequence[str], str]]], list[float]]
 """Gives each context and reply a score from 0 to 1."""
 
-_NEGATED = re.compile(r"(?<![a-z])(?:no|not|non|un|low|neg)", re.IGNORECASE)
+_NEGATED = re.compile(r"(?<![a-z])(?:no|un|low|neg|neutral|other)", re.IGNORECASE)
 _MAX_TOKENS = 256
 
 
@@ -55,16 +56,30 @@ class ClassifierReward:
         return logits.softmax(1)[:, positive_label(self.model.config.id2label)].tolist()
 
 
+def _critic_reward(critic: Critic) -> Reward:
+    def reward(pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
+        contexts, replies = zip(*pairs, strict=True)
+        return [result.score for result in critic.score_many(replies, contexts)]
+
+    return reward
+
+
+def _own_classifier_reward(folder: Path, device: str) -> Reward:
+    classifier = Classifier.load(folder, device=device)
+    count = len(classifier.labels)
+    if count != (1 if classifier.is_multi_label else 2):
+        raise EmpbotError(f"a critic must be a binary classifier; {folder} has {count} labels")
+    column = positive_label(dict(enumerate(classifier.labels))) if count == 2 else 0
+    return lambda pairs: classifier.probabilities([reply for _, reply in pairs])[:, column].tolist()
+
+
 def load_reward(name: str, device: str) -> tuple[Reward, str]:
     """The reward, and the hash of its weights."""
     folder = locate(name, "critic")
     if (folder / MANIFEST).exists() or not (folder / "config.json").exists():
-        critic = Critic.load(folder, device=device)
-
-        def reward(pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
-            contexts, replies = zip(*pairs, strict=True)
-            return [result.score for result in critic.score_many(replies, contexts)]
-
-        return reward, file_hash(folder / WEIGHTS)
+        manifest = Checkpoint.open(folder, "critic", "classifier").manifest
+        if manifest.kind == "classifier":
+            return _own_classifier_reward(folder, device), manifest.weights_sha256
+        return _critic_reward(Critic.load(folder, device=device)), manifest.weights_sha256
     files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin"))
     return ClassifierReward(folder, device), value_hash([file_hash(path) for path in files])

@@ -6,6 +6,7 @@ import random
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import torch
@@ -16,10 +17,11 @@ from transformers import PrinterCallback, TrainerState, TrainingArguments
 
 from empbot.errors import EmpbotError
 from empbot.formats.hashing import value_hash
-from empbot.models.checkpoint import Checkpoint, Kind, Manifest, restore_tensors
+from empbot.models.checkpoint import Checkpoint, Kind, LoraSettings, Manifest
 from empbot.models.device import has_native_bf16, pick_device
+from empbot.models.engine import ReadingModel, load_encoder
 from empbot.models.int8 import int8_available, int8_matmuls
-from empbot.models.lora import LoraSettings
+from empbot.models.tensors import restore_tensors, save_checkpoint
 from empbot.train.callbacks import BEST_WEIGHTS, KeepBest, Report, best_validation, out_of_patience
 from empbot.train.objective import Objective
 from empbot.train.recipe import Recipe
@@ -187,3 +189,10 @@ def fit(
         },
     }
     return manifest.model_copy(update={"data_sha256": data_hash, "results": results})
+
+
+def as_served(network: torch.nn.Module, manifest: Manifest, device: str) -> ReadingModel:
+    """An encoder as users will load it, so that thresholds and figures hold for what they run."""
+    with TemporaryDirectory() as scratch:
+        save_checkpoint(folder := Path(scratch) / "model", network, manifest)
+        return load_encoder(Checkpoint.open(folder, manifest.kind), device)

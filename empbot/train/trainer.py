@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from transformers import Trainer
 
 from empbot.errors import EmpbotError
-from empbot.models.checkpoint import WEIGHTS, restore_tensors, trained_tensors
+from empbot.models.checkpoint import WEIGHTS
+from empbot.models.tensors import restore_tensors, trained_tensors
 from empbot.train.objective import Objective
 from empbot.train.resume import seal
 from empbot.train.sampler import StepSampler

@@ -1,0 +1,106 @@
+"""Runs a converted generator. The context is read once for all replies; finished ones drop out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from empbot.models.engine import Sampling
+from empbot.models.fast.session import open_session, thread_count
+from empbot.models.prompts import GeneratorSettings, Prompts
+from empbot.models.vocabulary import Vocabulary
+
+Floats = NDArray[np.float32]
+
+
+def _offsets(earlier: int, new: int) -> NDArray[np.int64]:
+    positions = np.arange(earlier + new, dtype=np.int64)
+    return positions - positions[earlier:, None]
+
+
+def would_repeat(reply: list[int], length: int) -> list[int]:
+    """The next tokens that would complete a run of this length for the second time."""
+    ending = reply[len(reply) - length + 1 :]
+    starts = range(len(reply) - length + 1) if length else ()
+    return [reply[i + length - 1] for i in starts if reply[i : i + length - 1] == ending]
+
+
+def draw(logits: Floats, sampling: Sampling, rng: np.random.Generator) -> int:
+    count = min(sampling.top_k, len(logits))
+    best = np.argpartition(logits, -count)[-count:]
+    best = best[np.lexsort((best, -logits[best]))]
+    chances = np.exp((logits[best] - logits[best[0]]) / sampling.temperature).cumsum()
+    nucleus = chances[: np.searchsorted(chances, sampling.top_p * chances[-1]) + 1]
+    return int(best[np.searchsorted(nucleus, rng.random() * nucleus[-1])])
+
+
+class FastGenerator:
+    def __init__(self, folder: Path, settings: GeneratorSettings) -> None:
+        self.prompts = Prompts(Vocabulary.read(folder), settings)
+        self._reader = open_session(folder / "reader.onnx", thread_count())
+        self._writer = open_session(folder / "writer.onnx", thread_count())
+        with np.load(folder / "ids.npz") as ids:
+            self._start, self._unspoken = int(ids["start"]), ids["unspoken"]
+
+    def _read(self, prompt: list[int]) -> tuple[list[Floats], float]:
+        """Each decoder layer's keys and values for the context, and the chance of positive."""
+        inputs = {"ids": np.array([prompt], np.int64), "offsets": _offsets(0, len(prompt))}
+        polarity, *context = self._reader.run(None, inputs)
+        return context, float(polarity[0, 1])
+
+    def _write(
+        self, ids: Sequence[list[int]], context: list[Floats], past: list[Floats]
+    ) -> tuple[Floats, list[Floats]]:
+        _, heads, _, size = context[0].shape
+        past = past or [np.zeros((len(ids), heads, 0, size), np.float32)] * len(context)
+        inputs = {
+            "ids": np.array(ids, np.int64),
+            "offsets": _offsets(past[0].shape[2], len(ids[0])),
+            **{f"context.{index}": rows for index, rows in enumerate(context)},
+            **{f"past.{index}": rows for index, rows in enumerate(past)},
+        }
+        logits, *present = self._writer.run(None, inputs)
+        return logits, present
+
+    def draft(
+        self, prompt: list[int], count: int, sampling: Sampling, seed: int | None
+    ) -> tuple[list[list[int]], float]:
+        context, positive_chance = self._read(prompt)
+        rng, end = np.random.default_rng(None if seed is None else seed % 2**64), self.prompts.end
+        replies: list[list[int]] = [[] for _ in range(count)]
+        # Replies that are the same so far share a row of the batch.
+        rows, latest = [replies], [[self._start]]
+        past: list[Floats] = []
+        for step in range(sampling.max_tokens):
+            logits, past = self._write(latest, context, past)
+            branches: dict[tuple[int, int], list[list[int]]] = {}
+            for row, (alike, scores) in enumerate(zip(rows, logits[:, 0], strict=True)):
+                scores[self._unspoken] = -np.inf
+                scores[would_repeat(alike[0], sampling.no_repeats_of)] = -np.inf
+                if step < sampling.min_tokens:
+                    scores[end] = -np.inf
+                for reply in alike:
+                    reply.append(token := draw(scores, sampling, rng))
+                    if token != end:
+                        branches.setdefault((row, token), []).append(reply)
+            if not branches:
+                break
+            if (sources := [row for row, _ in branches]) != list(range(len(rows))):
+                past = [remembered[sources] for remembered in past]
+            rows, latest = list(branches.values()), [[token] for _, token in branches]
+        return replies, positive_chance
+
+    def surprise(
+        self, prompt: list[int], replies: Sequence[list[int]]
+    ) -> tuple[list[float], float]:
+        context, positive_chance = self._read(prompt)
+        width = max(map(len, replies))
+        ids = [[self._start, *reply, *[0] * width][:width] for reply in replies]
+        losses = []
+        for reply, logits in zip(replies, self._write(ids, context, [])[0], strict=True):
+            logits = logits[: len(reply)]
+            logits -= logits.max(1, keepdims=True)
+            chosen = logits[np.arange(len(reply)), reply]
+            losses.append(float((np.log(np.exp(logits).sum(1)) - chosen).sum()))
+        return losses, positive_chance

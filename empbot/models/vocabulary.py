@@ -1,0 +1,51 @@
+"""A tokeniser and its special ids, in a form that needs no transformers and that threads share."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+from tokenizers import Tokenizer
+
+
+class SpecialIds(BaseModel, frozen=True):
+    pad: int
+    unknown: int | None
+    opening: int | None
+    separator: int | None
+    end: int | None
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Tokenizer, special: SpecialIds) -> None:
+        self._tokenizer, self.special = tokenizer, special
+
+    @classmethod
+    def of(cls, pretrained: Any) -> Self:
+        """A private copy: transformers changes its tokeniser's settings on each call."""
+        tokenizer = Tokenizer.from_str(pretrained.backend_tokenizer.to_str())
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        special = SpecialIds(
+            pad=pretrained.pad_token_id,
+            unknown=pretrained.unk_token_id,
+            opening=pretrained.cls_token_id,
+            separator=pretrained.sep_token_id,
+            end=pretrained.eos_token_id,
+        )
+        return cls(tokenizer, special)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        special = SpecialIds.model_validate_json((folder / "special.json").read_bytes())
+        return cls(Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()), special)
+
+    def write(self, folder: Path) -> None:
+        (folder / "tokenizer.json").write_text(self._tokenizer.to_str(), encoding="utf-8")
+        (folder / "special.json").write_text(self.special.model_dump_json(), encoding="utf-8")
+
+    def ids(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
+
+    def text(self, ids: list[int]) -> str:
+        return " ".join(self._tokenizer.decode(ids, skip_special_tokens=True).split())
