@@ -19,7 +19,7 @@ from empbot.corpora import annomi, empathetic_dialogues, epitome, ratings, writt
 from empbot.corpora.tables import Split, split_of
 from empbot.formats.atomic import write_text
 from empbot.models.checkpoint import Checkpoint
-from empbot.scoring.heads import FAULTS
+from empbot.scoring.heads import FAULTS, main_behaviour
 from empbot.text import bare, plain_words
 from empbot.train.negatives import BAD_NEWS, GOOD_NEWS
 
@@ -27,12 +27,6 @@ Scorer = Callable[[Sequence[str], Sequence[Any]], list[Score]]
 Figures = dict[str, Any]
 
 ROOT = Path(__file__).parent.parent
-ANNOMI_CLASSES = {
-    "reflection": ("reflection",),
-    "question": ("open_question", "closed_question"),
-    "therapist_input": ("advice", "information"),
-    "other": ("other", "support", "self_disclosure"),
-}
 
 
 def macro_f1(truth: Sequence[object], found: Sequence[object]) -> float:
@@ -75,19 +69,17 @@ def mechanisms(score: Scorer, data: Path, split: Split) -> Figures:
     }
 
 
-def main_behaviour(result: Score) -> str:
-    return max(ANNOMI_CLASSES, key=lambda c: max(result.behaviour[n] for n in ANNOMI_CLASSES[c]))
-
-
 def behaviours(score: Scorer, data: Path, split: Split) -> Figures:
     turns = annomi.load(data, split)
-    found = [*map(main_behaviour, score([t.reply for t in turns], [t.client for t in turns]))]
+    scores = score([turn.reply for turn in turns], [turn.client for turn in turns])
+    found = [main_behaviour(result.behaviour) for result in scores]
     truth = [turn.main_behaviour for turn in turns]
-    each = f1_score(truth, found, labels=list(ANNOMI_CLASSES), average=None).tolist()
+    classes = sorted(set(truth))
+    each = f1_score(truth, found, labels=classes, average=None).tolist()
     return {
         "turns": len(turns),
         "macro_f1": macro_f1(truth, found),
-        "f1": dict(zip(ANNOMI_CLASSES, each, strict=True)),
+        "f1": dict(zip(classes, each, strict=True)),
     }
 
 

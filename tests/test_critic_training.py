@@ -12,7 +12,7 @@ from empbot.models.encoder import HeadedEncoder
 from empbot.models.windows import EncoderSettings
 from empbot.scoring.heads import BEHAVIOURS, FAULTS, HEADS
 from empbot.scoring.reading import Reading
-from empbot.train.calibration import behaviour_weight, confidence_slope
+from empbot.train.calibration import behaviour_weights, confidence_slope
 from empbot.train.critic import train_critic
 from empbot.train.critic_data import Sources
 from empbot.train.head_losses import Example, HeadsObjective, encode
@@ -58,7 +58,8 @@ def test_a_behaviour_that_the_head_underrates_is_weighted_up():
         return Example((), "", {"behaviour": {"advice": is_advice, "other": 0}}), [reading]
 
     rows = [row(0.35, True), row(0.1, False)]
-    assert (behaviour_weight(rows, "advice"), behaviour_weight(rows, "other")) == (2.25, 1)
+    weights = behaviour_weights(rows)
+    assert (weights["advice"], weights["other"]) == (2.25, 1)
 
 
 def test_the_written_test_contexts_are_not_in_the_training_files():

@@ -1,6 +1,6 @@
 """The model-written examples that come with the project."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,3 +45,28 @@ def tones(path: Path, names: Iterable[str]) -> list[tuple[str, str, str]]:
         for row in read_rows(path)
         for name in names
     ]
+
+
+def replies(path: Path) -> dict[str, str]:
+    """A reply for each id of an EmpatheticDialogues turn."""
+    return {row.id: _texts(row, "reply")[0] for row in read_rows(path)}
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A generator's samples for one EmpatheticDialogues turn, as training/reading_guide.md says."""
+
+    id: str
+    labels: dict[str, str]
+    better: str | None
+
+
+def judged(path: Path, known: Collection[str]) -> list[Judged]:
+    found = []
+    for row in read_rows(path):
+        labels = row.fields.get("replies")
+        if not isinstance(labels, dict) or not all(str(n) in known for n in labels.values()):
+            raise row.error(f"'replies' must give each reply one of {', '.join(known)}")
+        better = _texts(row, "better")[0] if row.fields.get("better") else None
+        found.append(Judged(row.id, labels, better))
+    return found

@@ -1,5 +1,7 @@
 """The critic's heads."""
 
+from collections.abc import Mapping
+
 from empbot.corpora.epitome import MECHANISMS
 from empbot.models.windows import Head
 
@@ -23,3 +25,17 @@ HEADS = {
     "fault": Head(kind="labels", names=FAULTS),
     "news": Head(kind="labels", names=("good",)),
 }
+JUDGEMENTS = ("good", "dull", "misread", *FAULTS)
+"""The labels that a reader may give to a generator's samples."""
+
+_MAIN_BEHAVIOURS = {
+    "reflection": ("reflection",),
+    "question": ("open_question", "closed_question"),
+    "therapist_input": ("advice", "information"),
+    "other": ("other", "support", "self_disclosure"),
+}
+
+
+def main_behaviour(chances: Mapping[str, float]) -> str:
+    """The likeliest of AnnoMI's four."""
+    return max(_MAIN_BEHAVIOURS, key=lambda c: max(chances.get(n, 0) for n in _MAIN_BEHAVIOURS[c]))

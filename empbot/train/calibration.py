@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 
 from empbot.corpora.epitome import MECHANISMS
 from empbot.models.engine import ReadingModel
-from empbot.scoring.heads import BEHAVIOURS, TONES
+from empbot.scoring.heads import BEHAVIOURS, TONES, main_behaviour
 from empbot.scoring.reading import Reading, read
 from empbot.scoring.verdict import HIGH_FROM, Calibration, behaviour, level, overall, word_evidence
 from empbot.train.head_losses import Example
@@ -62,24 +62,27 @@ def span_threshold(rows: Labelled, name: str) -> float:
     return max(_THRESHOLDS, key=lambda cut: float(f1_score(truth, np.array(chances) >= cut)))
 
 
-def behaviour_weight(rows: Labelled, name: str) -> float:
-    known = [(e, windows) for e, windows in rows if name in e.targets["behaviour"]]
-    truth = [bool(example.targets["behaviour"][name]) for example, _ in known]
-
-    def f1(weight: float) -> float:
-        return float(f1_score(truth, [behaviour(w, name, weight) >= 0.5 for _, w in known]))
-
-    return max(_BEHAVIOUR_WEIGHTS, key=f1) if any(truth) else 1.0
-
-
 def _with_readings(network: ReadingModel, examples: Sequence[Example]) -> Labelled:
     readings = read(network, [(example.context, example.reply) for example in examples])
     return list(zip(examples, readings, strict=True))
 
 
-def behaviour_weights(network: ReadingModel, turns: Sequence[Example]) -> dict[str, float]:
-    rows = _with_readings(network, turns)
-    return {name: behaviour_weight(rows, name) for name in BEHAVIOURS}
+def behaviour_weights(rows: Labelled) -> dict[str, float]:
+    """One at a time, for the F1 of each behaviour at 0.5 and of the likeliest as the main one."""
+    labels = [example.targets["behaviour"] for example, _ in rows]
+    present = {name: [bool(known.get(name)) for known in labels] for name in BEHAVIOURS}
+    names = [name for name in BEHAVIOURS if any(present[name])]
+    main = [*map(main_behaviour, labels)]
+
+    def merit(weights: dict[str, float]) -> float:
+        found = [{n: behaviour(w, n, weights[n]) for n in BEHAVIOURS} for _, w in rows]
+        each = [f1_score(present[name], [row[name] >= 0.5 for row in found]) for name in names]
+        return float(np.mean(each) + f1_score(main, [*map(main_behaviour, found)], average="macro"))
+
+    weights = dict.fromkeys(BEHAVIOURS, 1.0)
+    for name in names * 2:
+        weights = max((weights | {name: weight} for weight in _BEHAVIOUR_WEIGHTS), key=merit)
+    return weights
 
 
 def confidence_slope(distances: Sequence[float], right: Sequence[bool]) -> float:
@@ -106,6 +109,6 @@ def calibrate(network: ReadingModel, validation: Mapping[str, Sequence[Example]]
     return Calibration(
         level_weights={name: level_weights(graded, name) for name in names},
         span_thresholds={name: span_threshold(graded, name) for name in names},
-        behaviour_weights=behaviour_weights(network, validation["annomi"]),
+        behaviour_weights=behaviour_weights(_with_readings(network, validation["annomi"])),
         confidence_slopes=(below, above),
     )

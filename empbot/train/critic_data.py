@@ -19,7 +19,15 @@ from empbot.corpora import (
 )
 from empbot.corpora.tables import Split, split_of
 from empbot.errors import EmpbotError
-from empbot.scoring.heads import BEHAVIOURS, CONTEXT_FAULTS, FAULTS, MISFITS, TONES
+from empbot.scoring.heads import (
+    BEHAVIOURS,
+    CONTEXT_FAULTS,
+    FAULTS,
+    JUDGEMENTS,
+    MISFITS,
+    TONES,
+    main_behaviour,
+)
 from empbot.text import bare
 from empbot.train.head_losses import Example
 from empbot.train.negatives import (
@@ -69,6 +77,7 @@ _FAULT_TARGETS: dict[str, Targets] = {
     "invented_life": {"behaviour": {"self_disclosure": 1, "reflection": 0, "other": 0}},
 }
 _UNPUNCTUATED_SHARE = 0.12
+_SECONDARY_BEHAVIOUR = 0.6  # Present, but below the turn's main behaviour.
 
 
 def _tone(*allowed: str, weight: float = 1.0) -> Targets:
@@ -85,6 +94,18 @@ def _faulty(fault: str) -> Targets:
     blurred = {"dismissal", "judgement", "sermon"}
     others = {name: 0.0 for name in FAULTS if not {name, fault} <= blurred}
     return {"fault": others | {fault: 1}, **_FAULT_TARGETS.get(fault, {})}
+
+
+def _judged(label: str) -> Targets:
+    if label == "good":
+        return (
+            _tone(HIGH, weight=0.5) | {"fault": _FAULTLESS, "rating": {"rating": 0.9}} | _RELEVANT
+        )
+    if label == "dull":
+        return {"fault": _ANSWERS, "rating": {"rating": 0.5}} | _RELEVANT
+    # A reader gives only the first fault that applies, so the others stay unknown.
+    fault = "garbled" if label == "misread" else label
+    return {"fault": {fault: 1}, "rating": {"rating": 0.1}}
 
 
 def without_context(example: Example) -> Example:
@@ -134,6 +155,9 @@ class Sources:
                 "information": turn.input_kind == "information",
                 "other": is_other,
             }
+            for name, present in behaviour.items():
+                if present and main_behaviour({name: 1}) != turn.main_behaviour:
+                    behaviour[name] = _SECONDARY_BEHAVIOUR
             if not is_other:
                 behaviour |= {"support": 0, "self_disclosure": 0}
             targets: Targets = {"behaviour": behaviour, "fault": _ANSWERS}
@@ -266,6 +290,27 @@ class Sources:
                         targets |= _NO_MECHANISM
                     yield Example((context,), reply, targets | _RELEVANT)
 
+    def _good_replies(self) -> list[tuple[tuple[str, ...], str]]:
+        replies = {
+            k: v for path in self.recipe.good_replies for k, v in written.replies(path).items()
+        }
+        return [(turn.context_texts, replies[turn.id]) for turn in self.turns if turn.id in replies]
+
+    def good_replies(self) -> Iterator[Example]:
+        """In the chatbot's register, so that only their sense tells them from its faulty ones."""
+        return (Example(*pair, _judged("good")) for pair in self._good_replies())
+
+    def good_strangers(self) -> Iterator[Example]:
+        return self._mismatched(self._good_replies())
+
+    def judged(self) -> Iterator[Example]:
+        contexts = {turn.id: turn.context_texts for turn in self.turns}
+        for path in self.recipe.judged:
+            for row in written.judged(path, JUDGEMENTS):
+                if context := contexts.get(row.id):
+                    labels = row.labels | ({row.better: "good"} if row.better else {})
+                    yield from (Example(context, r, _judged(label)) for r, label in labels.items())
+
 
 # For each source: how to read it, its default passes, and how often its context is left out.
 SOURCES: dict[str, tuple[Callable[[Sources], Iterator[Example]], float, float]] = {
@@ -284,6 +329,9 @@ SOURCES: dict[str, tuple[Callable[[Sources], Iterator[Example]], float, float]] 
     "rule_negatives": (Sources.rule_negatives, 1.0, 0.1),
     "contrasts": (Sources.contrasts, 1.5, 0.15),
     "tones": (Sources.tones, 2.0, 0.6),
+    "good_replies": (Sources.good_replies, 0.15, 0.0),
+    "good_strangers": (Sources.good_strangers, 0.1, 0.0),
+    "judged": (Sources.judged, 1.5, 0.0),
 }
 
 

@@ -121,6 +121,8 @@ class CriticRecipe(Recipe, frozen=True):
     base_model: str = "FacebookAI/roberta-base"
     contrasts: tuple[Path, ...] = ()
     tones: tuple[Path, ...] = ()
+    good_replies: tuple[Path, ...] = ()
+    judged: tuple[Path, ...] = ()
     mix: dict[str, NonNegativeFloat] = {}
 
 
