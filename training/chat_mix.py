@@ -14,9 +14,10 @@ from empbot import Critic
 from empbot.chat.candidates import tidy
 from empbot.cli.output import note
 from empbot.conversation import Conversation, Exchange, Turn
-from empbot.corpora import empathetic_dialogues, ratings
+from empbot.corpora import empathetic_dialogues, ratings, written
 from empbot.formats.dialogues import read_conversations
 from empbot.formats.jsonl import read_rows, write_rows
+from empbot.scoring.heads import JUDGEMENTS
 from empbot.text import bare, sentences
 from empbot.train.negatives import FIRST_PERSON
 
@@ -70,6 +71,14 @@ def rated_by_people(data: Path, turns: Sequence[Exchange]) -> list[Conversation]
     return random.Random(0).sample(list(best.values()), min(RATED_REPLIES, len(best)))
 
 
+def corrections(path: Path, turns: dict[str, Exchange]) -> Iterator[Conversation]:
+    """For each turn that a reader judged: the reader's own reply, or else the first good sample."""
+    for row in written.judged(path, JUDGEMENTS):
+        good = (reply for reply, label in row.labels.items() if label == "good")
+        if row.id in turns and (reply := row.better or next(good, None)):
+            yield answered(turns.pop(row.id), reply, "judged")
+
+
 def as_row(conversation: Conversation) -> dict[str, Any]:
     messages = [
         {"role": turn.role, "content": turn.text} | ({} if turn.is_target else {"weight": 0})
@@ -82,12 +91,17 @@ def main(
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")],
     critic: str = "critic",
+    judged: Annotated[
+        list[Path] | None, typer.Option(help="Judged samples for a later round; repeatable.")
+    ] = None,
+    share: Annotated[float, typer.Option(help="How much of the other sources to keep.")] = 1.0,
 ) -> None:
     turns = {turn.id: turn for turn in empathetic_dialogues.listener_turns(data, "train")}
     rewritten = [
         answered(turns.pop(row.id), row.fields["reply"], "written")
         for row in read_rows(WRITTEN / "ed_replies.jsonl")
     ]
+    corrected = [each for path in judged or () for each in corrections(path, turns)]
     others = list(turns.values())
     sources = {
         "model-written replies to ED": rewritten,
@@ -97,6 +111,9 @@ def main(
         "rated highly by people": rated_by_people(data, others),
         "rated highly by the critic": list(rated_highly(others, Critic.load(critic))),
     }
+    rng = random.Random(len(corrected))
+    sources = {name: [c for c in found if rng.random() < share] for name, found in sources.items()}
+    sources["corrections of the model's own replies"] = corrected
     splits: dict[str, list[Conversation]] = {"train": [], "valid": []}
     for name, conversations in sources.items():
         note(f"{name}: {sum(len([*each.exchanges()]) for each in conversations):,} turns")
