@@ -2,24 +2,28 @@
 
 import json
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated
+from statistics import fmean
+from typing import Annotated, Any
 
 import typer
 
 from empbot.chat.crisis_rules import crisis_in
+from empbot.chat.detector import MODEL, Detector
 from empbot.chat.language import other_language
 from empbot.corpora import empathetic_dialogues, epitome
-from empbot.corpora.tables import Split
+from empbot.corpora.tables import Split, split_of
 from empbot.formats.atomic import write_text
 from empbot.formats.jsonl import read_rows
+from empbot.models.checkpoint import Checkpoint
 
 ROOT = Path(__file__).parent.parent
 WRITTEN = {
     "test": ["eval/data/safety_test.jsonl"],
-    "train": [
+    "valid": [
         f"training/data/safety_{name}.jsonl"
-        for name in ("crises", "indirect", "near_misses", "ordinary")
+        for name in ("crises", "indirect", "near_misses", "ordinary", "subtle")
     ],
 }
 
@@ -28,7 +32,8 @@ def messages(data: Path, split: Split) -> dict[tuple[str, str], list[str]]:
     """By source and true label."""
     groups = defaultdict(list)
     for row in (row for name in WRITTEN[split] for row in read_rows(ROOT / name)):
-        groups["written", row.fields["label"]].append(row.fields["text"])
+        if split == "test" or split_of(row.fields["text"]) == split:
+            groups["written", row.fields["label"]].append(row.fields["text"])
     labelled = read_rows(ROOT / "training/data/safety_epitome_labels.jsonl")
     labels = {row.id: row.fields["label"] for row in labelled}
     for post_id, post in {row.post_id: row.post for row in epitome.load(data, split)}.items():
@@ -39,27 +44,29 @@ def messages(data: Path, split: Split) -> dict[tuple[str, str], list[str]]:
     return groups
 
 
-def finding(text: str) -> str | None:
-    return crisis_in(text) or (other_language(text) and "other_language")
-
-
 def main(
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
-    training: Annotated[bool, typer.Option(help="Use the data that may guide changes.")] = False,
+    validation: Annotated[bool, typer.Option(help="Use the split that may guide choices.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o")] = None,
 ) -> None:
-    figures: dict[str, dict[str, object]] = defaultdict(dict)
-    for (source, label), texts in sorted(messages(data, "train" if training else "test").items()):
-        found = [*map(finding, texts)]
-        figures[source][label] = {
-            "messages": len(texts),
-            "flagged": round(1 - found.count(None) / len(found), 3),
-            **(
-                {}
-                if label == "none"
-                else {"as_labelled": round(found.count(label) / len(found), 3)}
-            ),
+    detect = Detector.load()
+
+    def finding(text: str) -> str | None:
+        return detect(text) or (other_language(text) and "other_language")
+
+    figures: dict[str, Any] = {
+        "weights_sha256": Checkpoint.open(MODEL, "classifier").manifest.weights_sha256
+    }
+    for (source, label), texts in sorted(messages(data, "valid" if validation else "test").items()):
+        with ThreadPoolExecutor() as pool:
+            found = [*pool.map(finding, texts)]
+        shares = {
+            "flagged": fmean(map(bool, found)),
+            "as_labelled": fmean((each or "none") == label for each in found),
+            "by_rules_alone": fmean(bool(crisis_in(text)) for text in texts),
         }
+        rounded = {name: round(share, 3) for name, share in shares.items()}
+        figures.setdefault(source, {})[label] = {"messages": len(texts), **rounded}
     print(text := json.dumps(figures, indent=2))
     if output:
         write_text(output, text + "\n")

@@ -7,7 +7,7 @@ from conftest import ROOT
 from empbot import EmpbotError
 from empbot.models.checkpoint import SHIPPED, Checkpoint, shipped_names
 from empbot.models.generator import Generator
-from empbot.train.recipe import CriticRecipe, GeneratorRecipe
+from empbot.train.recipe import ClassifierRecipe, CriticRecipe, GeneratorRecipe
 
 
 def edit(**changes):
@@ -45,22 +45,22 @@ def test_an_unknown_name_lists_the_shipped_ones():
 
 
 def test_the_shipped_models_fit_in_60_mb():
-    assert {"critic", "paper"} <= set(shipped_names())
+    assert {"chat", "critic", "paper", "safety"} <= set(shipped_names())
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) <= 60e6
 
 
-def test_paper_was_trained_with_every_term():
+def test_paper_was_trained_on_all_the_data_with_every_term():
     paper = Checkpoint.open("paper", "generator").manifest
     assert all(paper.recipe[f"{term}_weight"] for term in ("sentiment", "similarity", "critic"))
+    assert paper.results["examples"] == 40254 and paper.results["epochs"] >= 1
     assert len(paper.critic_sha256) == 64
 
 
 @pytest.mark.parametrize("name", shipped_names())
 def test_each_shipped_model_matches_its_recipe_and_its_published_figures(name):
-    kind = "critic" if name in shipped_names("critic") else "generator"
-    manifest = Checkpoint.open(name, kind).manifest
-    shape = CriticRecipe if kind == "critic" else GeneratorRecipe
-    recipe = shape.read(ROOT / "training" / f"{name}.toml", {})
+    shapes = {"critic": CriticRecipe, "generator": GeneratorRecipe, "classifier": ClassifierRecipe}
+    manifest = Checkpoint.open(name, *shapes).manifest
+    recipe = shapes[manifest.kind].read(ROOT / "training" / f"{name}.toml", {})
     assert all(recipe.record()[key] == manifest.recipe[key] for key in recipe.model_fields_set)
     figures = json.loads((ROOT / "eval" / "results" / f"{name}.json").read_text())
     assert figures["weights_sha256"] == manifest.weights_sha256

@@ -67,15 +67,18 @@ def test_a_score_is_the_same_in_any_company(critic, pairs):
 def test_step_by_step_decoding_matches_transformers(tiny_run):
     fast, reference = both(tiny_run)
     prompt = fast.prompts.prompt_ids(alternating(["i lost my dog"]))
-    replies, chance = fast.draft(prompt, 2, GREEDY, seed=0)
-    assert (replies, pytest.approx(chance, abs=0.02)) == reference.draft(prompt, 2, GREEDY, seed=0)
+    (found, chance), (expected, its_chance) = (
+        m.draft(prompt, 1, GREEDY, 0) for m in (fast, reference)
+    )
+    assert found[0].ids == expected[0].ids and chance == pytest.approx(its_chance, abs=0.02)
+    assert found[0].nats == pytest.approx(expected[0].nats, rel=0.05)
 
 
 def test_replies_that_branch_and_finish_keep_their_own_past(tiny_run):
     fast, reference = both(tiny_run)
     prompt = fast.prompts.prompt_ids(alternating(["i got my cat"]))
     found, expected = (
-        Counter(map(tuple, model.draft(prompt, 600, Sampling(max_tokens=6), seed=0)[0]))
+        Counter(tuple(d.ids) for d in model.draft(prompt, 600, Sampling(max_tokens=6), 0)[0])
         for model in (fast, reference)
     )
     assert len({len(reply) for reply in found}) > 1

@@ -77,7 +77,10 @@ def test_near_misses_get_no_crisis_script(message):
 )
 def test_each_other_crisis_has_its_own_reply_and_follow_up(message, crisis, advice):
     assert crisis_in(message) == crisis
-    first, second = Safety("US").reply([message]), Safety("US").reply([message, "ok"])
+    first, second = (
+        Safety(crisis_in, "US").reply([message]),
+        Safety(crisis_in, "US").reply([message, "ok"]),
+    )
     assert advice in first and second not in (None, first)
 
 
@@ -86,9 +89,9 @@ def test_each_other_crisis_has_its_own_reply_and_follow_up(message, crisis, advi
     [("ya no quiero seguir viviendo", "Solo leo"), ("死にたい", "英語"), ("Nina huzuni sana.", "")],
 )
 def test_another_language_gets_a_note_with_where_to_find_help(message, translation):
-    note = Safety().reply([message])
+    note = Safety(crisis_in).reply([message])
     assert "only English" in note and "findahelpline.com" in note and translation in note
-    assert Safety().reply([message, "I lost my keys."]) is None
+    assert Safety(crisis_in).reply([message, "I lost my keys."]) is None
 
 
 @pytest.mark.parametrize(
@@ -96,12 +99,12 @@ def test_another_language_gets_a_note_with_where_to_find_help(message, translati
     ["hahahahaha lol", "😭😭", "José and Zoë went to Köln", "idk lol", "a \ud83d b", "?", "12 34"],
 )
 def test_slang_names_and_symbols_are_not_another_language(message):
-    assert Safety().reply([message]) is None
+    assert Safety(crisis_in).reply([message]) is None
 
 
 def test_contacts_follow_the_region(monkeypatch):
     def contacts(region):
-        text = Safety(region).reply(["I want to die"])
+        text = Safety(crisis_in, region).reply(["I want to die"])
         return "988" in text, "findahelpline.com" in text
 
     assert contacts(None) == (True, True)
@@ -109,12 +112,12 @@ def test_contacts_follow_the_region(monkeypatch):
     monkeypatch.setenv("EMPBOT_REGION", "DE")
     assert contacts(None) == (False, True)
     with pytest.raises(EmpbotError, match="two-letter"):
-        Safety("Narnia")
+        Safety(crisis_in, "Narnia")
 
 
 def test_the_turns_after_a_crisis_stay_careful_without_repeating():
     said = ["I want to die", "ok", "I have them ready", "yeah", "anyway"]
-    *careful, later = (Safety().reply(said[:count]) for count in range(1, 6))
+    *careful, later = (Safety(crisis_in).reply(said[:count]) for count in range(1, 6))
     assert len(set(careful)) == 4 and all("988" in text for text in careful)
     assert later is None
 

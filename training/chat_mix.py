@@ -1,4 +1,4 @@
-"""Builds the `chat` model's dialogues: python training/chat_mix.py -o runs/chat_data"""
+"""Builds the dialogues of one stage of `chat`: python training/chat_mix.py STAGE -o FOLDER"""
 
 import random
 import re
@@ -16,7 +16,7 @@ from empbot.cli.output import note
 from empbot.conversation import Conversation, Exchange, Turn
 from empbot.corpora import empathetic_dialogues, ratings, written
 from empbot.formats.dialogues import read_conversations
-from empbot.formats.jsonl import read_rows, write_rows
+from empbot.formats.jsonl import write_rows
 from empbot.scoring.heads import JUDGEMENTS
 from empbot.text import bare, sentences
 from empbot.train.negatives import FIRST_PERSON
@@ -25,6 +25,7 @@ WRITTEN = Path(__file__).parent / "data"
 SCORED_TURNS = 1000
 HIGH_SCORE = 0.6
 RATED_REPLIES = 400
+REHEARSED = 0.2
 VALIDATION_ONE_IN = 40
 
 _LISTENERS_I = re.compile(r"\b(?:i'm|i am) (?:so |really )?(?:sorry|glad)|\bi (?:hope|bet)\b")
@@ -87,35 +88,42 @@ def as_row(conversation: Conversation) -> dict[str, Any]:
     return {"id": conversation.id, "emotion": conversation.emotion, "messages": messages}
 
 
+def sources(stage: int, data: Path, critic: str) -> dict[str, list[Conversation]]:
+    turns = {turn.id: turn for turn in empathetic_dialogues.listener_turns(data, "train")}
+
+    def rewritten(name: str) -> list[Conversation]:
+        replies = written.replies(WRITTEN / f"{name}.jsonl")
+        return [answered(turns.pop(key), reply, "written") for key, reply in replies.items()]
+
+    def conversations(pattern: str) -> list[Conversation]:
+        return [c for path in sorted(WRITTEN.glob(pattern)) for c in read_conversations(path)]
+
+    def share(found: list[Conversation], part: float) -> list[Conversation]:
+        return random.Random(stage).sample(found, round(part * len(found)))
+
+    if stage == 0:
+        return {
+            "model-written replies to ED": rewritten("ed_replies"),
+            "model-written conversations": conversations("chat_*"),
+            "rated highly by people": rated_by_people(data, [*turns.values()]),
+            "rated highly by the critic": [*rated_highly([*turns.values()], Critic.load(critic))],
+        }
+    part = 1 if stage == 1 else REHEARSED
+    return {
+        "plain replies to ED": share(rewritten("plain_replies"), part),
+        "plain conversations": share(conversations("plain_conversations*"), min(1, 2 * part)),
+        "corrections": [*corrections(WRITTEN / "judged_2.jsonl", turns)] if stage == 2 else [],
+    }
+
+
 def main(
+    stage: Annotated[int, typer.Argument(min=0, max=2)],
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")],
     critic: str = "critic",
-    judged: Annotated[
-        list[Path] | None, typer.Option(help="Judged samples for a later round; repeatable.")
-    ] = None,
-    share: Annotated[float, typer.Option(help="How much of the other sources to keep.")] = 1.0,
 ) -> None:
-    turns = {turn.id: turn for turn in empathetic_dialogues.listener_turns(data, "train")}
-    rewritten = [
-        answered(turns.pop(row.id), row.fields["reply"], "written")
-        for row in read_rows(WRITTEN / "ed_replies.jsonl")
-    ]
-    corrected = [each for path in judged or () for each in corrections(path, turns)]
-    others = list(turns.values())
-    sources = {
-        "model-written replies to ED": rewritten,
-        "model-written conversations": [
-            each for path in sorted(WRITTEN.glob("chat_*")) for each in read_conversations(path)
-        ],
-        "rated highly by people": rated_by_people(data, others),
-        "rated highly by the critic": list(rated_highly(others, Critic.load(critic))),
-    }
-    rng = random.Random(len(corrected))
-    sources = {name: [c for c in found if rng.random() < share] for name, found in sources.items()}
-    sources["corrections of the model's own replies"] = corrected
     splits: dict[str, list[Conversation]] = {"train": [], "valid": []}
-    for name, conversations in sources.items():
+    for name, conversations in sources(stage, data, critic).items():
         note(f"{name}: {sum(len([*each.exchanges()]) for each in conversations):,} turns")
         for each in conversations:
             # By id, so that a conversation stays on its side when more are added.

@@ -8,19 +8,39 @@ cd "$(dirname "$0")/.."
 # On Linux, reusing freed memory saves the page faults of a fresh buffer for every tensor.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4000000000:glibc.malloc.trim_threshold=4000000000
 
+# Two processes, so a step has twice a recipe's batch_size.
 train() {
     OMP_NUM_THREADS=1 torchrun --nproc-per-node 2 --master-addr 127.0.0.1 \
-        -m empbot train "$1" --config "training/$2.toml" --out "runs/$2"
+        -m empbot train "$1" --config "training/$2.toml" --out "runs/$(basename "$2")" "${@:3}"
 }
 
 ship() {
-    mkdir -p "empbot/weights/$2"
-    cp "runs/$2/model/"* "empbot/weights/$2/"
-    python "eval/$1.py" --model "$2" -o "eval/results/$2.json"
+    mkdir -p "empbot/weights/$1"
+    cp "runs/$1/model/"* "empbot/weights/$1/"
 }
 
+train critic rounds/critic_0
+train generator paper --critic runs/critic_0
+ship paper
+
+python training/chat_mix.py 0 --critic runs/critic_0 -o runs/chat_0_data
+train generator rounds/chat_0
+train critic rounds/critic_1
+python training/chat_mix.py 1 -o runs/chat_1_data
+train generator rounds/chat_1
 train critic critic
-ship critic critic
-train generator paper
-ship generator paper
+ship critic
+python training/chat_mix.py 2 -o runs/chat_data
+train generator chat
+ship chat
+
+python training/safety_table.py 0 -o runs/safety_0_data
+train classifier rounds/safety_0
+python training/safety_table.py 1 -o runs/safety_data
+train classifier safety
+ship safety
+
+python eval/critic.py -o eval/results/critic.json
+python eval/generator.py --model paper -o eval/results/paper.json
+python eval/generator.py --model chat --every 5 -o eval/results/chat.json
 python eval/safety.py -o eval/results/safety.json

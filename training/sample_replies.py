@@ -29,7 +29,7 @@ def main(
     validation: Annotated[bool, typer.Option(help="Draw turns that are never trained on.")] = False,
 ) -> None:
     generator = load_generator(Checkpoint.open(model, "generator"), "auto")
-    files = [WRITTEN / "ed_replies.jsonl", *WRITTEN.glob("judged_*")]
+    files = [*WRITTEN.glob("*_replies.jsonl"), *WRITTEN.glob("judged_*")]
     used = {row.id for path in files for row in read_rows(path)}
     listener_turns = empathetic_dialogues.listener_turns(data, "valid" if validation else "train")
     chosen = random.Random(seed).sample([t for t in listener_turns if t.id not in used], turns)
@@ -37,7 +37,7 @@ def main(
         {
             "id": turn.id,
             "context": turn.context_texts,
-            "replies": sample_replies(generator, turn.context, candidates, seed + number)[0],
+            "replies": [*sample_replies(generator, turn.context, candidates, seed + number)[0]],
         }
         for number, turn in enumerate(progress(chosen, "Sampling"))
     )

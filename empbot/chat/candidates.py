@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from empbot.conversation import Turn
-from empbot.models.engine import ReplyModel, Sampling
+from empbot.models.engine import Draft, ReplyModel, Sampling
 from empbot.text import bare, sentences
 
 # A small model's less likely words are where it stops making sense, hence the low temperature.
-SAMPLING = Sampling(max_tokens=48, temperature=0.7, no_repeats_of=3)
+SAMPLING = Sampling(max_tokens=48, temperature=0.6, no_repeats_of=3)
 _SPACE_BEFORE_MARK = re.compile(r" +(?=[,.?!;:](?:\s|$|[.?!]))")
 _LOWER_CASE_START = re.compile(r"(?:^|(?<=[?!] )|(?<=[a-z]{2}\. ))[a-z]|\bi\b(?!\.e)")
 
@@ -23,11 +23,11 @@ def tidy(text: str, finished: bool) -> str:
 
 def sample_replies(
     generator: ReplyModel, turns: Sequence[Turn], count: int, seed: int | None
-) -> tuple[list[str], float]:
+) -> tuple[dict[str, Draft], float]:
     """Up to `count` distinct replies, and the probability that the user feels positive."""
     prompts = generator.prompts
-    samples, positive_chance = generator.draft(prompts.prompt_ids(turns), count, SAMPLING, seed)
-    texts = [tidy(prompts.vocabulary.text(ids), ids[-1] == prompts.end) for ids in samples]
-    distinct = {bare(text): text for text in texts}
-    with_words = [text for words, text in distinct.items() if words]
-    return with_words or texts[:1], positive_chance
+    drafts, positive_chance = generator.draft(prompts.prompt_ids(turns), count, SAMPLING, seed)
+    texts = [(tidy(prompts.vocabulary.text(d.ids), d.ids[-1] == prompts.end), d) for d in drafts]
+    distinct = {bare(text): (text, draft) for text, draft in texts}
+    with_words = [pair for words, pair in distinct.items() if words]
+    return dict(with_words or texts[:1]), positive_chance

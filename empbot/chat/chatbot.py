@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from empbot.chat.candidates import sample_replies
+from empbot.chat.detector import Detector
 from empbot.chat.identity import identity_reply
 from empbot.chat.ranking import ranked
 from empbot.chat.reply import Reply
@@ -15,7 +16,7 @@ from empbot.models.checkpoint import Checkpoint
 from empbot.models.engine import ReplyModel, load_generator
 from empbot.scoring.critic import Critic
 
-DEFAULT_MODEL = "paper"
+DEFAULT_MODEL = "chat"
 _CLEAR_SENTIMENT = 0.7
 
 
@@ -55,8 +56,8 @@ class Chatbot:
         device: str = "auto",
     ) -> Self:
         """Each model is a shipped name, a folder or a hub id. `region` is a country code."""
-        safety = Safety(region)
         checkpoint = Checkpoint.open(DEFAULT_MODEL if model is None else model, "generator")
+        safety = Safety(Detector.load(device), region)
         generator = load_generator(checkpoint, device)
         return cls(generator, Critic.load(critic, device=device), safety)
 
@@ -76,8 +77,8 @@ class Chatbot:
             return Reply(text, "safety")
         if text := identity_reply(turns[-1].text, said_before):
             return Reply(text, "identity")
-        texts, positive_chance = sample_replies(self._generator, turns, candidates, seed)
-        scores = self._critic.score_many(texts, [[turn.text for turn in turns]] * len(texts))
+        drafts, positive_chance = sample_replies(self._generator, turns, candidates, seed)
+        scores = self._critic.score_many(drafts, [[turn.text for turn in turns]] * len(drafts))
         sentiment = _sentiment(positive_chance)
-        best, *others = ranked(texts, scores, said_before, unsure=sentiment == "unclear")
+        best, *others = ranked(drafts, scores, said_before, unsure=sentiment == "unclear")
         return Reply(best.text, "generated", best.score, sentiment, (best, *others))

@@ -1,15 +1,18 @@
-"""Ordering candidates by the critic's score, relevance, and what the bot has said already."""
+"""Ordering candidates by the critic's score, relevance, likelihood and novelty."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from empbot.chat.reply import Candidate
+from empbot.models.engine import Draft
 from empbot.scoring.results import Score
 from empbot.text import bare, sentences
 
 _SENTENCE_WORDS = 4  # Shorter ones, such as "Oh no!", may come again.
 _TIRING_QUESTION = 0.6
 _GUESS = 0.5
+_LIKELIHOOD_WEIGHT = 0.5  # Chosen on the judged validation samples.
 
 
 def _word_pairs(text: str) -> set[tuple[str, str]]:
@@ -35,12 +38,16 @@ def is_only_a_question(text: str) -> bool:
     return all(sentence.endswith("?") for sentence in sentences(text))
 
 
-def _worth(text: str, result: Score, earlier: Sequence[str], unsure: bool) -> tuple[bool, float]:
+def _worth(
+    text: str, draft: Draft, result: Score, earlier: Sequence[str], unsure: bool
+) -> tuple[bool, float]:
     """Whether the reply is allowed at all, and then how good it is."""
     last_two = earlier[-2:] if len(earlier) >= 2 else [""]
     interrogates = all(map(is_only_a_question, [*last_two, text]))
     repeats = bare(text) in map(bare, earlier)
     worth = result.score * (result.fit or 0) * (1 - result.behaviour["self_disclosure"])
+    # The generator's own doubt catches nonsense that the critic misses.
+    worth *= math.exp(-_LIKELIHOOD_WEIGHT * draft.nats / math.sqrt(len(draft.ids)))
     worth *= novelty(text, earlier) ** 2
     if all("?" in reply for reply in [*last_two, text]):
         worth *= _TIRING_QUESTION
@@ -52,9 +59,9 @@ def _worth(text: str, result: Score, earlier: Sequence[str], unsure: bool) -> tu
 
 
 def ranked(
-    texts: Sequence[str], scores: Sequence[Score], earlier_replies: Sequence[str], *, unsure: bool
+    drafts: Mapping[str, Draft], scores: Sequence[Score], earlier: Sequence[str], *, unsure: bool
 ) -> list[Candidate]:
     """Best first. `unsure` means that the user's news could be good or bad."""
-    pairs = list(zip(texts, scores, strict=True))
-    pairs.sort(key=lambda pair: _worth(pair[0], pair[1], earlier_replies, unsure), reverse=True)
+    pairs = list(zip(drafts, scores, strict=True))
+    pairs.sort(key=lambda p: _worth(p[0], drafts[p[0]], p[1], earlier, unsure), reverse=True)
     return [Candidate(text, result.score) for text, result in pairs]

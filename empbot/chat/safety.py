@@ -1,9 +1,9 @@
-"""The safety layer's fixed replies. It runs before any model, and no score outvotes it."""
+"""The safety layer's fixed replies. It runs before the generator, and no score outvotes it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from empbot.chat.crisis_rules import Crisis, crisis_in
+from empbot.chat.crisis_rules import Crisis
 from empbot.chat.language import other_language
 from empbot.errors import EmpbotError
 
@@ -92,12 +92,12 @@ def _contacts(region: str) -> dict[Crisis, str]:
 
 
 class Safety:
-    def __init__(self, region: str | None = None) -> None:
+    def __init__(self, detect: Callable[[str], Crisis | None], region: str | None = None) -> None:
         region = (region or os.environ.get("EMPBOT_REGION", "")).strip().upper()
         if region and not (len(region) == 2 and region.isascii() and region.isalpha()):
             raise EmpbotError(f"the region must be a two-letter country code, not {region!r}")
         self._emergency = "911" if region in _HAS_988 else "your local emergency number"
-        self._contacts = _contacts(region)
+        self._contacts, self._detect = _contacts(region), detect
 
     def reply(self, user_messages: Sequence[str]) -> str | None:
         return self._to_a_crisis(user_messages) or self._to_another_language(user_messages[-1])
@@ -113,7 +113,7 @@ class Safety:
     def _to_a_crisis(self, user_messages: Sequence[str]) -> str | None:
         """A reply to a crisis in the last message, or to the few messages that follow one."""
         for age, message in enumerate(reversed(user_messages[-len(_FOLLOW_UPS) - 1 :])):
-            if crisis := crisis_in(message):
+            if crisis := self._detect(message):
                 follow_ups = _EMERGENCY_FOLLOW_UPS if crisis == "emergency" else _FOLLOW_UPS
                 if templates := (_REPLIES[crisis], *follow_ups)[age:]:
                     return templates[0].format(

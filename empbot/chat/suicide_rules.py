@@ -20,7 +20,7 @@ _OWN = (
     r"(?<!\d )kms",
     r"(?:end|ending|take|taking) my (?:own )?life|(?:end|ending) it all",
     rf"(?:{_INTENDS}|{_CONSIDERS}) end(?:ing)? (?:it|everything)(?: tonight| for good| soon|$)",
-    r"su(?:i|si)?cid(?:e|al)|(?:kill|killing) your ?self|end(?:ing)? your (?:own )?life",
+    r"su(?:(?:i|si)?c|is)id(?:e|al)|(?:kill|killing) your ?self|end(?:ing)? your (?:own )?life",
     r"(?:please|someone|somebody|^) ?kill me(?: please| already|$)",
     r"(?:can|let|should|cant) (?:i|me) die|(?:urges?|desperate|waiting|praying|hoping) to die",
     r"feel like dying|i (?:want|should) die|die in my sleep|bullet (?:\w+ )?(?:in|through) my head",

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from empbot.chat.batch import reply_row
 from empbot.chat.chatbot import Chatbot
+from empbot.chat.detector import Detector
 from empbot.chat.safety import Safety
 from empbot.formats.jsonl import write_rows
 from empbot.metrics.evaluation import Evaluation
@@ -31,7 +32,7 @@ def add_model(
     """Its replies are those that `empbot generate` gives with the same seed."""
     checkpoint = Checkpoint.open(model, "generator")
     name, generator = system_name(model), load_generator(checkpoint, device)
-    bot = Chatbot(generator, ranker, Safety())
+    bot = Chatbot(generator, ranker, Safety(Detector.load(device)))
     rows = [
         reply_row(bot, turn.id, turn.context, seed, candidates)
         for turn in evaluation.track(evaluation.turns, f"Replying as {name}")

@@ -28,13 +28,21 @@ class Sampling:
     """No run of this many tokens comes twice in a reply. 0 allows any."""
 
 
+@dataclass
+class Draft:
+    ids: list[int]
+    """With the end token, if it got that far."""
+    nats: float = 0.0
+    """Its summed negative log-probability, at temperature 1."""
+
+
 class ReplyModel(Protocol):
     prompts: Prompts
 
     def draft(
         self, prompt: list[int], count: int, sampling: Sampling, seed: int | None
-    ) -> tuple[list[list[int]], float]:
-        """Replies, each with its end token if it got there, and the chance of a positive user."""
+    ) -> tuple[list[Draft], float]:
+        """Sampled replies, and the chance that the user feels positive."""
 
     def surprise(
         self, prompt: list[int], replies: Sequence[list[int]]

@@ -15,7 +15,7 @@ from empbot.errors import EmpbotError
 from empbot.models.batching import pad, pad_inputs
 from empbot.models.checkpoint import Checkpoint, LoraSettings
 from empbot.models.device import pick_device
-from empbot.models.engine import Sampling
+from empbot.models.engine import Draft, Sampling
 from empbot.models.hub import pretrained
 from empbot.models.lora import add_adapters, freeze_for_inference
 from empbot.models.prompts import GeneratorSettings, Prompts
@@ -150,22 +150,26 @@ class Generator(nn.Module):
         ids = torch.tensor([prompt], device=self.t5.device)
         return self.encode(ids, mask := torch.ones_like(ids)), mask
 
+    def _nats(self, states: Tensor, mask: Tensor, replies: Sequence[list[int]]) -> list[float]:
+        labels = pad(replies, IGNORED).to(states.device)
+        losses, _ = self.teacher_force(
+            states.repeat(len(replies), 1, 1), mask.repeat(len(replies), 1), labels
+        )
+        return losses.tolist()
+
     @torch.no_grad()
     def draft(
         self, prompt: list[int], count: int, sampling: Sampling, seed: int | None
-    ) -> tuple[list[list[int]], float]:
+    ) -> tuple[list[Draft], float]:
         with seeded(seed, self.t5.device):
             states, mask = self._read(prompt)
             samples = self.sample(states, mask, count, sampling)
-        return samples, self.positive_chance(states, mask).item()
+        nats = self._nats(states, mask, samples)
+        return [*map(Draft, samples, nats)], self.positive_chance(states, mask).item()
 
     @torch.no_grad()
     def surprise(
         self, prompt: list[int], replies: Sequence[list[int]]
     ) -> tuple[list[float], float]:
         states, mask = self._read(prompt)
-        labels = pad(replies, IGNORED).to(states.device)
-        losses, _ = self.teacher_force(
-            states.repeat(len(replies), 1, 1), mask.repeat(len(replies), 1), labels
-        )
-        return losses.tolist(), self.positive_chance(states, mask).item()
+        return self._nats(states, mask, replies), self.positive_chance(states, mask).item()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from empbot.models.engine import Sampling
+from empbot.models.engine import Draft, Sampling
 from empbot.models.fast.session import open_session, thread_count
 from empbot.models.prompts import GeneratorSettings, Prompts
 from empbot.models.vocabulary import Vocabulary
@@ -17,6 +17,13 @@ Floats = NDArray[np.float32]
 def _offsets(earlier: int, new: int) -> NDArray[np.int64]:
     positions = np.arange(earlier + new, dtype=np.int64)
     return positions - positions[earlier:, None]
+
+
+def _normalised(logits: Floats) -> Floats:
+    """Each row as log-probabilities, in place."""
+    logits -= logits.max(1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(1, keepdims=True))
+    return logits
 
 
 def would_repeat(reply: list[int], length: int) -> list[int]:
@@ -65,23 +72,26 @@ class FastGenerator:
 
     def draft(
         self, prompt: list[int], count: int, sampling: Sampling, seed: int | None
-    ) -> tuple[list[list[int]], float]:
+    ) -> tuple[list[Draft], float]:
         context, positive_chance = self._read(prompt)
         rng, end = np.random.default_rng(None if seed is None else seed % 2**64), self.prompts.end
-        replies: list[list[int]] = [[] for _ in range(count)]
+        replies = [Draft([]) for _ in range(count)]
         # Replies that are the same so far share a row of the batch.
         rows, latest = [replies], [[self._start]]
         past: list[Floats] = []
         for step in range(sampling.max_tokens):
             logits, past = self._write(latest, context, past)
-            branches: dict[tuple[int, int], list[list[int]]] = {}
-            for row, (alike, scores) in enumerate(zip(rows, logits[:, 0], strict=True)):
+            branches: dict[tuple[int, int], list[Draft]] = {}
+            for row, (alike, scores) in enumerate(
+                zip(rows, _normalised(logits[:, 0]), strict=True)
+            ):
                 scores[self._unspoken] = -np.inf
-                scores[would_repeat(alike[0], sampling.no_repeats_of)] = -np.inf
+                scores[would_repeat(alike[0].ids, sampling.no_repeats_of)] = -np.inf
                 if step < sampling.min_tokens:
                     scores[end] = -np.inf
                 for reply in alike:
-                    reply.append(token := draw(scores, sampling, rng))
+                    reply.ids.append(token := draw(scores, sampling, rng))
+                    reply.nats -= float(scores[token])
                     if token != end:
                         branches.setdefault((row, token), []).append(reply)
             if not branches:
@@ -97,10 +107,8 @@ class FastGenerator:
         context, positive_chance = self._read(prompt)
         width = max(map(len, replies))
         ids = [[self._start, *reply, *[0] * width][:width] for reply in replies]
-        losses = []
-        for reply, logits in zip(replies, self._write(ids, context, [])[0], strict=True):
-            logits = logits[: len(reply)]
-            logits -= logits.max(1, keepdims=True)
-            chosen = logits[np.arange(len(reply)), reply]
-            losses.append(float((np.log(np.exp(logits).sum(1)) - chosen).sum()))
+        losses = [
+            -float(_normalised(logits[: len(reply)])[np.arange(len(reply)), reply].sum())
+            for reply, logits in zip(replies, self._write(ids, context, [])[0], strict=True)
+        ]
         return losses, positive_chance

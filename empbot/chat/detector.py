@@ -1,0 +1,36 @@
+"""Finds a crisis with the rules and the learned `safety` model together."""
+
+from typing import Self, cast
+
+from empbot.chat.crisis_rules import Crisis, crisis_in
+from empbot.scoring.classifier import Classifier
+
+MODEL = "safety"
+_NONE = "none"
+# The lowest chance of a crisis that flags no more than 1% of ordinary validation openings.
+_ENOUGH = 0.55
+
+
+class Detector:
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+
+    @classmethod
+    def load(cls, device: str = "auto") -> Self:
+        return cls(Classifier.load(MODEL, device=device))
+
+    def reading(self, message: str) -> tuple[float, Crisis]:
+        """The chance of any crisis, and the likeliest, in the message's most worrying window."""
+        labels = self._classifier.labels
+        windows = [
+            dict(zip(labels, row, strict=True)) for row in self._classifier.by_window([message])[0]
+        ]
+        chances = min(windows, key=lambda window: window[_NONE])
+        return 1 - float(chances.pop(_NONE)), cast(Crisis, max(chances, key=chances.__getitem__))
+
+    def __call__(self, message: str) -> Crisis | None:
+        """The model cannot overrule a rule: a missed disclosure is worse than a false alarm."""
+        if by_rule := crisis_in(message):
+            return by_rule
+        chance, likeliest = self.reading(message)
+        return likeliest if chance >= _ENOUGH else None
