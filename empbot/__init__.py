@@ -8,10 +8,21 @@ from empbot.errors import EmpbotError
 if TYPE_CHECKING:
     from empbot.chat.chatbot import Chatbot
     from empbot.chat.reply import Reply
+    from empbot.conversation import Conversation, Turn
+    from empbot.formats.dialogues import read_conversations
     from empbot.scoring.critic import Critic
     from empbot.scoring.results import Score
 
-__all__ = ["Chatbot", "Critic", "EmpbotError", "Reply", "Score"]
+__all__ = [
+    "Chatbot",
+    "Conversation",
+    "Critic",
+    "EmpbotError",
+    "Reply",
+    "Score",
+    "Turn",
+    "read_conversations",
+]
 
 # Imported on first use, so that `import empbot` loads no torch.
 _HOMES = {
@@ -19,6 +30,9 @@ _HOMES = {
     "Reply": "empbot.chat.reply",
     "Critic": "empbot.scoring.critic",
     "Score": "empbot.scoring.results",
+    "Conversation": "empbot.conversation",
+    "Turn": "empbot.conversation",
+    "read_conversations": "empbot.formats.dialogues",
 }
 
 

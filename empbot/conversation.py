@@ -13,6 +13,17 @@ class Turn:
     text: str
     is_target: bool = True
     """False for a helper's turn that is context only: neither learnt nor scored."""
+    speaker: str | None = None
+    """The name or role that the file gives."""
+    start: float | None = None
+    end: float | None = None
+    """Seconds into the recording. Where a file gives only starts, the next turn's start."""
+    duration: float | None = None
+    """Seconds of speech: `end - start`, less the pauses between the cues that were merged."""
+
+    @property
+    def is_reply(self) -> bool:
+        return self.role == "assistant" and self.is_target
 
 
 @dataclass(frozen=True)
@@ -35,13 +46,13 @@ class Conversation:
     turns: tuple[Turn, ...]
     emotion: str | None = None
 
-    def exchanges(self) -> Iterator[Exchange]:
+    def exchanges(self, context_turns: int | None = None) -> Iterator[Exchange]:
         """Each helper turn. Its id ends in the turn's position, counted from 1."""
         for index, turn in enumerate(self.turns):
-            if turn.role == "assistant" and turn.is_target:
-                yield Exchange(
-                    f"{self.id}:{index + 1}", self.turns[:index], turn.text, self.emotion
-                )
+            if turn.is_reply:
+                first = 0 if context_turns is None else max(0, index - context_turns)
+                context = self.turns[first:index]
+                yield Exchange(f"{self.id}:{index + 1}", context, turn.text, self.emotion)
 
 
 def alternating(texts: Sequence[str]) -> tuple[Turn, ...]:

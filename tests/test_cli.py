@@ -30,7 +30,7 @@ def test_score_reads_pairs_texts_and_conversations(cli, loaded, tmp_path):
     scored = read_jsonl(tmp_path / "out.jsonl")
     assert (status, out) == (0, "")
     assert [row["id"] for row in scored] == ["007", "2", "c:2", "c:4"]
-    assert all(list(row) == FIELDS for row in scored)
+    assert all(["id", *list(row)[-7:]] == FIELDS for row in scored)
     assert [row["fit"] is None for row in scored] == [False, True, False, False]
 
 

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from empbot import EmpbotError
-from empbot.formats.dialogues import read_conversations, read_exchanges, read_prompts
+from empbot.formats.dialogues import items, open_reader, read_conversations, read_prompts
 from empbot.formats.jsonl import read_rows, write_rows
+from empbot.formats.options import AUTOMATIC
 
 any_json = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["user", "assistant", "hi", ""]),
@@ -19,6 +20,11 @@ any_json = st.recursive(
         )
     ),
 )
+
+
+def read_exchanges(path):
+    with open_reader(path, AUTOMATIC, print) as reader:
+        return [item.exchange for item in items(reader) if item.exchange]
 
 
 @pytest.fixture(scope="module")

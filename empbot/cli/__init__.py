@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer, TyperException
 
-from empbot.cli import chat, download, evaluate, score, train
+from empbot.cli import chat, download, evaluate, reading, score, train
 from empbot.errors import EmpbotError
 
 app = Typer(
@@ -14,7 +14,14 @@ app = Typer(
     # Rich tracebacks can print local variables, which hold what users typed.
     pretty_exceptions_enable=False,
 )
-for command in (chat.demo, chat.chat, chat.generate, score.score, download.download):
+for command in (
+    chat.demo,
+    chat.chat,
+    chat.generate,
+    score.score,
+    reading.convert,
+    download.download,
+):
     app.command()(command)
 app.add_typer(train.app, name="train", no_args_is_help=True)
 app.add_typer(evaluate.app, name="eval")

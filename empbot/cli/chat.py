@@ -10,10 +10,12 @@ from typer import Argument, Option
 from empbot.chat.saving import save_chat
 from empbot.cli.options import Candidates, Device, Generator, Output, Ranker, Region, Seed
 from empbot.cli.output import check_output, note, progress
+from empbot.cli.reading import FILE_HELP, reading_flags
 from empbot.conversation import Turn
 from empbot.errors import EmpbotError
 from empbot.formats.dialogues import read_prompts
 from empbot.formats.jsonl import STANDARD_STREAM, write_rows
+from empbot.formats.options import AUTOMATIC, ReadOptions
 
 
 def demo(
@@ -85,8 +87,9 @@ def chat(
             print(f"bot: {reply.text}", flush=True)
 
 
+@reading_flags
 def generate(
-    file: Annotated[Path, Argument(help='JSONL of {"id", "messages"}; - is standard input.')],
+    file: Annotated[Path, Argument(help=FILE_HELP)],
     output: Output = STANDARD_STREAM,
     model: Generator = None,
     critic: Ranker = "critic",
@@ -94,10 +97,11 @@ def generate(
     seed: Seed = None,
     region: Region = None,
     device: Device = "auto",
+    reading: ReadOptions = AUTOMATIC,
 ) -> None:
     """Write the next reply of each conversation in a file."""
     check_output(output, file)
-    conversations = list(read_prompts(file))
+    conversations = read_prompts(file, reading, note)
     from empbot.chat.batch import reply_row
     from empbot.chat.chatbot import Chatbot
 

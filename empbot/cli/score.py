@@ -1,21 +1,22 @@
 """`empbot score`."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from empbot.cli.options import Device, Output
-from empbot.cli.output import check_output, note, progress
-from empbot.conversation import Exchange, alternating
+from empbot.cli.options import Device
+from empbot.cli.output import check_output, note, progress_callback
+from empbot.cli.reading import FILE_HELP, reading_flags
+from empbot.conversation import Exchange
 from empbot.errors import EmpbotError
-from empbot.formats.dialogues import read_exchanges
+from empbot.formats.bulk import Scorer, score_file
 from empbot.formats.jsonl import STANDARD_STREAM, write_rows
+from empbot.formats.options import AUTOMATIC, ReadOptions
+from empbot.formats.scored_rows import ENDINGS
 from empbot.scoring.results import Score
-
-_CHUNK = 128
 
 
 def describe(reply: str, result: Score) -> str:
@@ -34,43 +35,53 @@ def describe(reply: str, result: Score) -> str:
     return "\n".join(f"{label:<21}{text}" for label, text in lines.items())
 
 
+def critic_scorer(model: str, device: str) -> Scorer:
+    from empbot.models.checkpoint import Checkpoint
+    from empbot.scoring.critic import Critic
+
+    critic = Critic.load(model, device=device)
+
+    def score_chunk(chunk: Sequence[Exchange]) -> list[dict[str, Any]]:
+        results = critic.score_many([e.reply for e in chunk], [e.context_texts for e in chunk])
+        return [asdict(result) for result in results]
+
+    # The manifest holds the hash of the weights, and the calibration.
+    return Scorer(score_chunk, Checkpoint.open(model, "critic").manifest.model_dump_json())
+
+
+@reading_flags
 def score(
-    file: Annotated[
-        Path | None,
-        Argument(
-            help='JSONL of {"id", "context", "reply"}, {"text"} or {"messages"};'
-            " - is standard input."
-        ),
-    ] = None,
-    output: Output = STANDARD_STREAM,
+    file: Annotated[Path | None, Argument(help=FILE_HELP)] = None,
+    output: Annotated[
+        Path, Option("--output", "-o", help="A .jsonl, .csv or .xlsx file; - is standard output.")
+    ] = STANDARD_STREAM,
+    by: Annotated[str | None, Option(help="A column whose groups the summary compares.")] = None,
     reply: Annotated[str | None, Option(help="One reply to score, in place of a file.")] = None,
     context: Annotated[str | None, Option(help="The message that --reply answers.")] = None,
     as_json: Annotated[bool, Option("--json", help="Give --reply's result as JSON.")] = False,
     model: Annotated[str, Option(help="A shipped name, a folder or a hub id.")] = "critic",
     device: Device = "auto",
+    reading: ReadOptions = AUTOMATIC,
 ) -> None:
     """Say how empathetic a reply is, or each reply in a file, and why."""
-    check_output(output, file)
     if file is not None and reply is None and context is None:
-        exchanges = list(read_exchanges(file))
-    elif file is None and reply is not None:
-        exchanges = [Exchange("1", alternating([context] if context else []), reply)]
-    else:
+        check_output(output, file, endings=ENDINGS)
+        with progress_callback("Scoring") as progress:
+            summary = score_file(
+                file, output, lambda: critic_scorer(model, device),
+                options=reading, by=by, say=note, progress=progress,
+            )  # fmt: skip
+        note(str(summary))
+        return
+    if file is not None or reply is None:
         raise EmpbotError("give either a FILE, or --reply with an optional --context")
+    if by or reading != AUTOMATIC:
+        raise EmpbotError("--by and the reading flags need a FILE, not --reply")
+    check_output(output)
     from empbot.scoring.critic import Critic
 
-    critic = Critic.load(model, device=device)
-    if reply is not None and not as_json and output == STANDARD_STREAM:
-        print(describe(reply, critic.score(reply, context)))
-        return
-
-    def rows() -> Iterator[dict[str, Any]]:
-        for start in progress(range(0, len(exchanges), _CHUNK), "Scoring"):
-            chunk = exchanges[start : start + _CHUNK]
-            results = critic.score_many([e.reply for e in chunk], [e.context_texts for e in chunk])
-            for exchange, result in zip(chunk, results, strict=True):
-                yield {"id": exchange.id, **asdict(result)}
-
-    write_rows(rows(), output)
-    if file is not None:
-        note(f"Replies scored: {len(exchanges):,}")
+    result = Critic.load(model, device=device).score(reply, context or None)
+    if as_json or output != STANDARD_STREAM:
+        write_rows([{"id": "1", **asdict(result)}], output)
+    else:
+        print(describe(reply, result))

@@ -7,7 +7,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from empbot.cli.options import Data, Seed
+from empbot.cli.reading import reading_flags
 from empbot.errors import EmpbotError
+from empbot.formats.options import AUTOMATIC, ReadOptions
 
 app = Typer(help="Train a model from a recipe. Run the same command again to resume.")
 
@@ -40,12 +42,13 @@ def _overrides(settings: list[str] | None, **flags: object) -> dict[str, object]
 
 
 @app.command()
+@reading_flags
 def generator(
     out: Out,
     config: Config = None,
     data: Data = None,
     dialogues: Annotated[
-        Path | None, Option(help="Your own `messages` JSONL, in place of EmpatheticDialogues.")
+        Path | None, Option(help="Your own conversations, in place of EmpatheticDialogues.")
     ] = None,
     critic: Annotated[
         str | None, Option(help="An empbot critic, or a Hugging Face binary classifier.")
@@ -56,6 +59,7 @@ def generator(
     max_examples: MaxExamples = None,
     seed: Seed = None,
     settings: Settings = None,
+    reading: ReadOptions = AUTOMATIC,
 ) -> None:
     """Fine-tune a T5 with the language, sentiment, similarity and critic losses."""
     from empbot.train.recipe import GeneratorRecipe
@@ -68,7 +72,7 @@ def generator(
 
     from empbot.train.generator import train_generator
 
-    train_generator(recipe, data, out)
+    train_generator(recipe, data, out, reading)
 
 
 @app.command()

@@ -9,6 +9,7 @@ from empbot.conversation import Conversation, Exchange, Turn
 from empbot.corpora.download import cached_download
 from empbot.corpora.tables import Split
 from empbot.errors import EmpbotError, first_line
+from empbot.formats.columns import ED_COLUMNS, restore_commas
 
 URL = "https://dl.fbaipublicfiles.com/parlai/empatheticdialogues/empatheticdialogues.tar.gz"
 SHA256 = "56f234d77b7dd1f005fd365bb17769cfe346c3c84295b69bc069c8ccb83be03d"
@@ -20,15 +21,9 @@ _NEGATIVE = """afraid angry annoyed anxious apprehensive ashamed devastated disa
 POLARITY = dict.fromkeys(_POSITIVE.split(), 1) | dict.fromkeys(_NEGATIVE.split(), 0)
 """1 or 0 for ED's 32 emotions, as the EmpBot paper groups them, and for the two plain names."""
 
-_COLUMNS = ["conv_id", "utterance_idx", "context", "prompt", "speaker_idx", "utterance"]
-
-
-def restore_commas(text: str) -> str:
-    return text.replace("_comma_", ",").strip()
-
 
 def _problem(fields: list[str]) -> str | None:
-    if len(fields) < len(_COLUMNS):
+    if len(fields) < len(ED_COLUMNS):
         return "too few fields"
     if not fields[1].isdecimal():
         return f"utterance_idx is {fields[1]!r}"
@@ -38,8 +33,8 @@ def _problem(fields: list[str]) -> str | None:
 def parse(text: str, source: str) -> list[Conversation]:
     """ED only looks like CSV: a line is a row, and a quote is an ordinary character."""
     header, *lines = text.split("\n" if "\n" in text else "\r")
-    if header.strip().split(",")[: len(_COLUMNS)] != _COLUMNS:
-        raise EmpbotError(f"{source} does not start with ED's header, {','.join(_COLUMNS)}")
+    if header.strip().split(",")[: len(ED_COLUMNS)] != ED_COLUMNS:
+        raise EmpbotError(f"{source} does not start with ED's header, {','.join(ED_COLUMNS)}")
     turns: dict[str, list[Turn]] = {}
     emotions: dict[str, str] = {}
     for number, line in enumerate(lines, 2):
@@ -50,7 +45,7 @@ def parse(text: str, source: str) -> list[Conversation]:
             raise EmpbotError(
                 f"{source}, line {number}: not a row of EmpatheticDialogues ({problem})"
             )
-        conv_id, position, emotion, _, _, utterance = fields[: len(_COLUMNS)]
+        conv_id, position, emotion, _, _, utterance = fields[: len(ED_COLUMNS)]
         emotions[conv_id] = emotion
         turns.setdefault(conv_id, []).append(
             Turn("user" if int(position) % 2 else "assistant", restore_commas(utterance))

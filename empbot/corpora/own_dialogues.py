@@ -6,15 +6,21 @@ from pathlib import Path
 from empbot.conversation import Conversation, Exchange
 from empbot.corpora.empathetic_dialogues import POLARITY
 from empbot.errors import EmpbotError
-from empbot.formats.dialogues import read_conversations
+from empbot.formats.dialogues import open_reader, whole_conversations
+from empbot.formats.options import AUTOMATIC, ReadOptions
 
 
 def answers(conversations: Iterable[Conversation]) -> list[Exchange]:
     return [turn for each in conversations for turn in each.exchanges() if turn.context]
 
 
-def load(path: Path, say: Callable[[str], None]) -> list[Conversation]:
-    everything = list(read_conversations(path))
+def load(
+    path: Path, say: Callable[[str], None], options: ReadOptions = AUTOMATIC
+) -> list[Conversation]:
+    with open_reader(path, options, say) as reader:
+        everything = list(whole_conversations(reader))
+    if reader.ledger.skipped:
+        say(f"{path}: {reader.ledger.account('Conversations', len(everything))}")
     for conversation in everything:
         if conversation.emotion and conversation.emotion not in POLARITY:
             raise EmpbotError(

@@ -4,8 +4,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
-from empbot.corpora.empathetic_dialogues import restore_commas
 from empbot.corpora.tables import read_table
+from empbot.formats.columns import restore_commas
 
 _AUTHORS = ("human", "chatgpt", "chatgpt_empathy")
 

@@ -1,91 +1,179 @@
-"""Conversations and replies from JSONL: OpenAI `messages`, context and reply pairs, or texts."""
+"""A user's file as conversations, as prompts to answer, or as replies to score."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from empbot.conversation import Conversation, Exchange, Role, Turn, alternating
-from empbot.formats.jsonl import Row, read_rows
+from empbot.conversation import Conversation, Exchange, alternating
+from empbot.formats.jsonl import write_rows
+from empbot.formats.options import AUTOMATIC, ReadOptions
+from empbot.formats.reader import Dialogue, Pair, Reader
+from empbot.formats.roles import folded
+from empbot.formats.rows import Row, Say
+from empbot.formats.source import open_source
+from empbot.formats.speech import Talk
 
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
-_NOT_SPOKEN = ("system", "developer", "tool", "function")
-
-
-def _content(content: object, row: Row) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    if isinstance(content, list) and all(isinstance(block, dict) for block in content):
-        return "\n".join(filter(None, (_content(block.get("text"), row) for block in content)))
-    raise row.error("a message's content must be text, or a list of text blocks")
+_CONTEXT_TURNS = 32  # More than any scorer reads; all of a long chat would take quadratic time.
+_warn: Say = logging.getLogger("empbot").warning
 
 
-def _turns(messages: object, row: Row) -> tuple[Turn, ...]:
-    if not isinstance(messages, list) or not all(isinstance(each, dict) for each in messages):
-        raise row.error('"messages" must be a list of {"role", "content"} objects')
-    turns: list[Turn] = []
-    for message in messages:
-        name = str(message.get("role")).strip().lower()
-        if name in _NOT_SPOKEN:
-            continue
-        if name not in _ROLES:
-            raise row.error(f"unknown role {message.get('role')!r}; use user or assistant")
-        if "content" not in message and "tool_calls" not in message:
-            raise row.error('a message has no "content"')
-        text = _content(message.get("content"), row).strip()
-        turn = Turn(_ROLES[name], text, is_target=message.get("weight") != 0)
-        if not text and turn.role == "assistant":
-            continue
-        if turns and (turns[-1].role, turns[-1].is_target) == (turn.role, turn.is_target):
-            turns[-1] = replace(turn, text=f"{turns[-1].text} {text}".strip())
+@dataclass(frozen=True)
+class Item:
+    """A reply to score, and the row that it comes from."""
+
+    id: str
+    row: Row
+    exchange: Exchange | None
+    """None for a row whose reply is blank."""
+    speaker: str | None = None
+    """Set for a turn of a conversation."""
+
+
+@contextmanager
+def open_reader(path: Path, options: ReadOptions, say: Say) -> Iterator[Reader]:
+    with open_source(path) as source:
+        yield Reader(source, options, say)
+
+
+def whole_conversations(reader: Reader) -> Iterator[Conversation]:
+    found = False
+    for entry in reader.entries():
+        if isinstance(entry, Pair) and entry.reply is None:
+            reader.ledger.skip(entry.row, "empty reply")
+        elif not (conversation := entry.conversation).turns:
+            reader.ledger.skip(entry.row, "no text")
         else:
-            turns.append(turn)
-    return tuple(turns)
+            found = True
+            yield conversation
+    if not found:
+        raise reader.nothing_to("read")
 
 
-def _conversation(row: Row) -> Conversation:
-    if "messages" not in row.fields:
-        raise row.error(f'no "messages" among the fields {sorted(row.fields)}')
-    emotion = row.fields.get("emotion")
-    if not isinstance(emotion, str | None):
-        raise row.error('"emotion" must be text')
-    turns = _turns(row.fields["messages"], row)
-    return Conversation(row.id, turns, (emotion or "").strip().lower() or None)
+def _prompt(entry: Pair | Dialogue) -> Conversation:
+    if isinstance(entry, Dialogue):
+        return entry.conversation
+    # A reply already in the row is what generation replaces; a lone text is the user's.
+    is_lone_text = entry.layout.text and not entry.context and entry.reply is not None
+    texts = [entry.reply or ""] if is_lone_text else entry.context or [""]
+    return Conversation(entry.id, alternating(texts))
 
 
-def read_conversations(path: Path) -> Iterator[Conversation]:
-    return map(_conversation, read_rows(path))
-
-
-def read_prompts(path: Path) -> Iterator[Conversation]:
+def prompts(reader: Reader) -> Iterator[Conversation]:
     """Conversations that await the assistant's next reply."""
-    for row in read_rows(path):
-        conversation = _conversation(row)
-        if not conversation.turns or conversation.turns[-1].role != "user":
-            raise row.error("the last message must be the user's")
-        if not conversation.turns[-1].text:
-            raise row.error("the user's last message is empty")
-        yield conversation
-
-
-def _pair(row: Row) -> Exchange:
-    name = next((name for name in ("reply", "text") if name in row.fields), None)
-    if name is None:
-        raise row.error(f'no "reply", "text" or "messages" among the fields {sorted(row.fields)}')
-    reply, context = row.fields[name], row.fields.get("context")
-    if not isinstance(reply, str):
-        raise row.error(f'"{name}" must be text')
-    texts = [] if context is None else context if isinstance(context, list) else [context]
-    if not all(isinstance(text, str) for text in texts):
-        raise row.error('"context" must be text, or a list of texts')
-    return Exchange(row.id, alternating(texts), reply)
-
-
-def read_exchanges(path: Path) -> Iterator[Exchange]:
-    """Each reply to score: a row's one reply, or every assistant turn of its conversation."""
-    for row in read_rows(path):
-        if "messages" not in row.fields:
-            yield _pair(row)
-        elif exchanges := list(_conversation(row).exchanges()):
-            yield from exchanges
+    found = False
+    for entry in reader.entries(need_replies=False):
+        prompt = _prompt(entry)
+        if not prompt.turns or prompt.turns[-1].role != "user":
+            reader.ledger.reject(entry.row.error("the last message must be the user's"))
+        elif not prompt.turns[-1].text.strip():
+            reader.ledger.reject(entry.row.error("the user's last message is empty"))
         else:
-            raise row.error("the conversation has no assistant turn to score")
+            found = True
+            yield prompt
+    if not found:
+        raise reader.nothing_to("answer")
+
+
+def _turn_items(dialogue: Dialogue) -> Iterator[Item]:
+    conversation = dialogue.conversation
+    turns = zip(conversation.turns, dialogue.turn_rows, strict=True)
+    replies = ((turn, row) for turn, row in turns if turn.is_reply)
+    for (turn, row), exchange in zip(replies, conversation.exchanges(_CONTEXT_TURNS), strict=True):
+        yield Item(exchange.id, row, exchange, turn.speaker)
+
+
+def items(reader: Reader) -> Iterator[Item]:
+    """Each reply to score: a row's one reply, or every helper turn of a conversation."""
+    found = False
+    for entry in reader.entries():
+        if isinstance(entry, Dialogue):
+            if any(turn.is_reply for turn in entry.conversation.turns):
+                found = True
+                yield from _turn_items(entry)
+            else:
+                reader.ledger.skip(entry.row, "no assistant turn to score")
+        elif entry.reply is None:
+            reader.ledger.skip(entry.row, "empty reply")
+            yield Item(entry.id, entry.row, None)
+        else:
+            found = True
+            exchange = Exchange(entry.id, alternating(entry.context), entry.reply)
+            yield Item(entry.id, entry.row, exchange)
+    if not found:
+        raise reader.nothing_to("score")
+
+
+def read_conversations(
+    path: str | PathLike[str],
+    *,
+    helper: str | Sequence[str] | None = None,
+    format: str | None = None,
+    sheet: str | None = None,
+    id_column: str | None = None,
+    context_column: str | None = None,
+    reply_column: str | None = None,
+    speaker_column: str | None = None,
+    text_column: str | None = None,
+    skip_bad_rows: bool = False,
+) -> Iterator[Conversation]:
+    """Streams the conversations of a file in any supported format; `-` is standard input.
+
+    `helper` names the speaker, or speakers, whose turns are the `assistant`'s, and is needed where
+    no role name shows it. A bad row raises `EmpbotError`, and a skipped one is logged as a warning.
+    """
+    helpers = (helper,) if isinstance(helper, str) else tuple(helper or ())
+    options = ReadOptions(
+        format, helpers, sheet, id_column, context_column, reply_column, speaker_column,
+        text_column, skip_bad_rows,
+    )  # fmt: skip
+    with open_reader(Path(path), options, _warn) as reader:
+        yield from whole_conversations(reader)
+
+
+def read_prompts(
+    path: Path, options: ReadOptions = AUTOMATIC, say: Say = _warn
+) -> list[Conversation]:
+    with open_reader(path, options, say) as reader:
+        found = list(prompts(reader))
+    say(reader.ledger.account("To answer", len(found)))
+    return found
+
+
+def list_speakers(path: Path, options: ReadOptions = AUTOMATIC) -> list[str]:
+    """Everyone who speaks, in order of appearance. Rows of pairs have no speakers."""
+    speakers: dict[str, str] = {}
+    with open_source(path) as source:
+        for entry in Reader(source, options).uncast():
+            for name in entry.speakers.values() if isinstance(entry, Talk) else ():
+                speakers.setdefault(folded(name), name)
+    return list(speakers.values())
+
+
+def _as_messages(conversation: Conversation) -> dict[str, Any]:
+    messages = [
+        {"role": turn.role, "content": turn.text.strip()}
+        | ({} if turn.is_target else {"weight": 0})
+        for turn in conversation.turns
+    ]
+    emotion = {"emotion": conversation.emotion} if conversation.emotion else {}
+    return {"id": conversation.id, **emotion, "messages": messages}
+
+
+def convert_file(path: Path, output: Path, options: ReadOptions, say: Say) -> None:
+    """Writes a file's conversations as JSONL of `messages`, and says how it was read."""
+    written = 0
+
+    def rows(reader: Reader) -> Iterator[dict[str, Any]]:
+        nonlocal written
+        for conversation in whole_conversations(reader):
+            written += 1
+            yield _as_messages(conversation)
+
+    with open_reader(path, options, say) as reader:
+        write_rows(rows(reader), output)
+    say(reader.description)
+    say(reader.ledger.account("Conversations written", written))

@@ -11,6 +11,7 @@ from empbot.conversation import Exchange
 from empbot.corpora import empathetic_dialogues, own_dialogues
 from empbot.corpora.own_dialogues import answers
 from empbot.errors import EmpbotError
+from empbot.formats.options import AUTOMATIC, ReadOptions
 from empbot.models.checkpoint import RUN_MODEL, save_checkpoint
 from empbot.models.generator import Generator, GeneratorSettings
 from empbot.train.generator_losses import GeneratorObjective, encode
@@ -21,12 +22,14 @@ from empbot.train.run import at_most, fit, is_main_process, say, starting_point
 _VALIDATION_SHARE = 0.1
 
 
-def load_turns(recipe: GeneratorRecipe, data: Path | None) -> tuple[list[Exchange], list[Exchange]]:
+def load_turns(
+    recipe: GeneratorRecipe, data: Path | None, reading: ReadOptions = AUTOMATIC
+) -> tuple[list[Exchange], list[Exchange]]:
     """The listener turns to train on and to validate on."""
-    own = own_dialogues.load(recipe.dialogues, say) if recipe.dialogues else None
+    own = own_dialogues.load(recipe.dialogues, say, reading) if recipe.dialogues else None
     train = own or empathetic_dialogues.load(data, "train")
     if recipe.validation_dialogues:
-        validation = own_dialogues.load(recipe.validation_dialogues, say)
+        validation = own_dialogues.load(recipe.validation_dialogues, say, reading)
     elif not own:
         validation = empathetic_dialogues.load(data, "valid")
     elif len(own) < 2:
@@ -41,8 +44,10 @@ def load_turns(recipe: GeneratorRecipe, data: Path | None) -> tuple[list[Exchang
     )
 
 
-def train_generator(recipe: GeneratorRecipe, data: Path | None, folder: Path) -> None:
-    turns = load_turns(recipe, data)
+def train_generator(
+    recipe: GeneratorRecipe, data: Path | None, folder: Path, reading: ReadOptions = AUTOMATIC
+) -> None:
+    turns = load_turns(recipe, data, reading)
     if not all(turns):
         raise EmpbotError("the data has no listener turns to train or validate on")
     manifest, start = starting_point(recipe, "generator")
