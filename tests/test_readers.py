@@ -9,7 +9,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from empbot import EmpbotError, read_conversations
@@ -125,6 +125,11 @@ def test_convert_reads_standard_input_with_flags(monkeypatch, capsys):
     assert (status, said) == (0, TALK)
     assert "standard input, line 4: skipped: no text" in err
     assert "Rows read: 3. Conversations written: 1. Skipped: 1" in err
+
+
+def test_a_refused_file_gets_one_line_and_no_notes(path, monkeypatch, capsys):
+    status, _, err = convert(monkeypatch, capsys, write(path, "A title\n\nC: a\nT: b\n"))
+    assert status == 2 and err.count("\n") == 1 and "'C', 'T'" in err
 
 
 def test_ios_whatsapp_drops_what_nobody_typed(path):
@@ -251,12 +256,13 @@ def test_a_bad_row_stops_the_reading_or_is_told_by_line(path, caplog, text, caus
         ("context,reply\n", "has no rows"),
         ("context,reply\na,\n", r"nothing to read \(empty reply: 1\)"),
         ("one;two\nx, y;z\n", "columns 'one', 'two'; name them with --reply-column"),
+        ("feeling,said\nsad,a\ncontent,b\nproud,c\n", "columns 'feeling', 'said'"),
         ("1\n00:00:01,000 --> 00:00:02,000\nHello.\n", "names no speaker"),
         ('[\n{"text": "a"},\n{"text": ', "line 3: not valid JSON"),
         ('{"messages": [{"role": "asistant", "content": "a"}]}', "'asistant'"),
         (b"%PDF-1.7", "is a PDF"),
         (b"PK\x03\x04cut short", "not a whole XLSX"),
-        (bytes(range(256)), "not a text file"),
+        (b"\x89PNG" + bytes(range(32)), "not a text file"),
     ],
 )
 def test_a_file_that_cannot_be_used_says_why(path, content, cause):
@@ -328,6 +334,8 @@ cells = st.text(st.sampled_from("ab é\"',;|\t\n\u2028:=0"), max_size=12).filter
 @quick
 @given(st.lists(st.tuples(cells, cells), min_size=1), st.sampled_from(",;\t|"), st.booleans())
 def test_any_table_that_csv_writes_is_read_back(path, rows, delimiter, quote_all):
+    # A TSV cell with both a tab and a line end can look just like two rows with no quoting.
+    assume(delimiter != "\t" or not any({*"\t\n"} <= {*"".join(row)} for row in rows))
     with path.open("w", encoding="utf-8", newline="") as file:
         quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
         csv.writer(file, delimiter=delimiter, quoting=quoting).writerows([("post", "reply"), *rows])

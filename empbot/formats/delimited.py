@@ -41,6 +41,7 @@ def _first_rows(head: list[str], delimiter: str) -> Iterator[Cells]:
 
 
 def sniff(source: Source, recognise: Recognise, delimiters: str = DELIMITERS) -> Dialect | None:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     dialects = [
         Dialect(delimiter, header)
         for delimiter in delimiters
@@ -53,9 +54,8 @@ def sniff(source: Source, recognise: Recognise, delimiters: str = DELIMITERS) ->
 
 
 def _outweighs_lines_above(dialect: Dialect, source: Source) -> bool:
-    lines = sum(bool(text.strip()) for text in source.head[:HEADER_SEARCH_ROWS])
     above = sum(bool(text.strip()) for text in source.head[: dialect.header.line - 1])
-    return not above or dialect.header.agreement >= lines - above
+    return dialect.header.agreement > above
 
 
 def _quotes_are_text(lines: Iterable[str], tabs: int) -> bool:
@@ -77,7 +77,6 @@ def _split_cells(source: Source, delimiter: str) -> Iterator[Cells]:
 
 
 def _quoted_cells(source: Source, dialect: Dialect, ledger: Ledger) -> Iterator[Cells]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     above = dialect.header.line
     is_spaced = f"{dialect.delimiter} " in source.head[above - 1]
     lines = islice(source.lines(), above, None)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from empbot.formats import limits
@@ -26,9 +27,12 @@ class Header:
     """How many of the first rows are as wide as it."""
 
     @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
     def rank(self) -> tuple[int, int, int]:
-        width = sum(map(bool, self.cells))
-        return len(self.known), self.agreement if width > 1 else 0, width
+        return len(self.known), self.agreement if self.filled > 1 else 0, self.filled
 
 
 def is_blank(cell: object) -> bool:
@@ -37,6 +41,13 @@ def is_blank(cell: object) -> bool:
 
 def _names(cells: Iterable[object]) -> list[str]:
     return ["" if cell is None else str(cell).strip()[:_LONGEST_NAME] for cell in cells]
+
+
+def _may_be_data(row: Header, above: Header) -> bool:
+    """A value can spell a column's name, as the emotion `content` does."""
+    if row.line > above.line + 1 or row.filled < 2 or row.filled > above.filled:
+        return False
+    return len(row.known) < 2 or any(cell.isdecimal() or len(cell) > 60 for cell in row.cells)
 
 
 def find_header(first_rows: Iterable[Cells], recognise: Recognise) -> Header | None:
@@ -49,12 +60,13 @@ def find_header(first_rows: Iterable[Cells], recognise: Recognise) -> Header | N
         Header(line, names, frozenset(recognise([*filter(None, names)])), widths[len(names)])
         for line, names in rows
     ]
-    if any(header.known for header in headers):
-        return max(headers, key=lambda header: header.rank)
-    fullness = Counter(header.rank[2] for header in headers)
+    data = {row.line for above, row in pairwise(headers) if _may_be_data(row, above)}
+    if named := [header for header in headers if header.known and header.line not in data]:
+        return max(named, key=lambda header: header.rank)
+    fullness = Counter(header.filled for header in headers)
     usual = max(fullness, key=lambda filled: (fullness[filled], filled))
     # pandas leaves the index column without a name.
-    return next(each for each in headers if each.rank[2] >= max(usual - 1, min(usual, 2)))
+    return next(each for each in headers if each.filled >= max(usual - 1, min(usual, 2)))
 
 
 def _distinct(cells: Sequence[str]) -> list[str]:
@@ -71,6 +83,8 @@ def named_rows(rows: Iterable[Cells], header: Header, place: Row, ledger: Ledger
     """The rows under the header. `place` gives the file and sheet."""
     last_named = max(index for index, cell in enumerate(header.cells) if cell)
     names = _distinct(header.cells[: last_named + 1])
+    if header.line > 1:
+        ledger.say(f"{replace(place, line=header.line).place} is taken as the header")
     position = 0
     for line, cells in rows:
         if line <= header.line or all(map(is_blank, cells)):

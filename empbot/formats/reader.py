@@ -37,6 +37,7 @@ from empbot.formats.turn_table import (
 )
 from empbot.formats.whatsapp import whatsapp_utterances
 
+_NOTES_HELD = 200
 _ED_LAYOUT = Layout(conversation="conv_id", text="utterance", emotion="context")
 
 
@@ -71,12 +72,27 @@ class Reader:
 
     def __init__(self, source: Source, options: ReadOptions, say: Say = say_nothing) -> None:
         self.source, self.options = source, options
-        self.ledger = Ledger(say, options.skip_bad_rows)
+        self.ledger = Ledger(self._note, options.skip_bad_rows)
+        self._say = say
+        self._held_notes: list[str] | None = []
         self.format = options.format or detect(source, self._recognise)
         self._is_json = self.format in ("json", "jsonl")
         self._casting = Casting(options.helper)
         self._columns_used: dict[str, str | None] = {}
         self._person_speaks: bool | None = None
+
+    def _note(self, message: str) -> None:
+        """Notes wait for the first entry, so that a file that is refused gets just one line."""
+        if self._held_notes is not None and len(self._held_notes) < _NOTES_HELD:
+            self._held_notes.append(message)
+        else:
+            self._release_notes()
+            self._say(message)
+
+    def _release_notes(self) -> None:
+        for message in self._held_notes or ():
+            self._say(message)
+        self._held_notes = None
 
     def _recognise(self, names: Sequence[str]) -> set[str]:
         return recognised(names, self.options) | {*names} & {"messages"}
@@ -93,13 +109,16 @@ class Reader:
     def entries(self, *, need_replies: bool = True) -> Iterator[Pair | Dialogue]:
         for entry in self.uncast(need_replies=need_replies):
             if isinstance(entry, Pair):
+                self._release_notes()
                 yield entry
             elif (roles := self._casting.roles(entry)) is None:
                 self.ledger.skip(entry.row, "conversation without that helper")
             else:
                 turns, rows = merged(entry, roles)
+                self._release_notes()
                 yield Dialogue(Conversation(entry.id, turns, entry.emotion), entry.row, rows)
         self._casting.check_all_were_found(self.source.name)
+        self._release_notes()
 
     def uncast(self, *, need_replies: bool = True) -> Iterator[Pair | Talk]:
         """The entries before any helper is chosen."""

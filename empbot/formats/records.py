@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from empbot.errors import EmpbotError, listed
-from empbot.formats.columns import find_column
+from empbot.formats.columns import find_column, recognised
 from empbot.formats.delimited import delimited_rows, ed_rows
 from empbot.formats.detection import detect
 from empbot.formats.grid import Recognise
@@ -55,7 +55,9 @@ def read_records(
     raises, unless `ledger` is one that skips bad rows.
     """
     ledger = ledger or Ledger()
-    recognise = partial(_among, required)
+    recognise: Recognise = (
+        partial(_among, required) if required else partial(recognised, options=options)
+    )
     with open_source(path) as source:
         kind = options.format or detect(source, recognise)
         if kind not in TABLES:
