@@ -87,6 +87,9 @@ KINDS = {
     "ed": "conv_id,utterance_idx,context,prompt,speaker_idx,utterance,selfeval,tags\n"
     f"c,1,sad,p,1,{ASKS},,\nc,2,sad,p,2,{ANSWERS.replace(',', '_comma_')},,,a|b\n",
     "transcript": f"Date: 3 May\nClinic: North\n\nClient: {ASKS}\n---\nCOUNSELLOR:\n{ANSWERS}\n",
+    "ed from a spreadsheet": "Conv ID;Utterance Idx;Context;Prompt;Speaker Idx;Utterance\n"
+    f"c;1;sad;p;1;{ASKS}\nc;2;sad;p;2;{ANSWERS}\n",
+    "terminal log": f"\x1b[32mUser:\x1b[0m {ASKS}\n\x1b[1;34mBot:\x1b[0m {ANSWERS}",
     "markdown": f"**Client:** {ASKS}\n\n- **Ada (nurse)** [00:12]: {ANSWERS}",
     "otter": f"Client  0:03\n{ASKS}\n\nTherapist  0:09\n{ANSWERS}\n",
     "zoom": f"WEBVTT\n\n1\n00:01.000 --> 00:02.000\nClient: {ASKS}\n\n"
@@ -196,6 +199,19 @@ def test_interleaved_conversations_are_gathered(path, column):
     write(path, f"{column},from,body\n007,user,a\nNA,user,b\n007,agent,c\nNA,agent,None\n")
     found = [(each.id, [turn.text for turn in each.turns]) for each in read_conversations(path)]
     assert found == [("007", ["a", "c"]), ("NA", ["b", "None"])]
+
+
+@pytest.mark.parametrize("form", ["list", "envelope", "lines", "indented objects"])
+def test_json_conversations_stay_apart(path, form):
+    records = [{"id": name, "conversations": SHAREGPT} for name in "ab"]
+    text = {
+        "list": json.dumps(records),
+        "envelope": json.dumps({"conversations": records}),
+        "lines": "\n".join(map(json.dumps, records)),
+        "indented objects": "\n".join(json.dumps(each, indent=1) for each in records),
+    }[form]
+    found = [(each.id, len(each.turns)) for each in read_conversations(write(path, text))]
+    assert found == [("a", 2), ("b", 2)]
 
 
 def test_an_id_that_numbers_turns_does_not_split_them(path):

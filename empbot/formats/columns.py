@@ -80,6 +80,8 @@ class Layout:
     start: str | None = None
     end: str | None = None
     emotion: str | None = None
+    ed_position: str | None = None
+    """In EmpatheticDialogues, what stands in for the speaker."""
 
     @property
     def is_usable(self) -> bool:
@@ -92,6 +94,12 @@ class Layout:
 
 @lru_cache(maxsize=256)
 def layout_of(names: tuple[str, ...], options: ReadOptions) -> Layout:
+    ed = [find_column(names, name) for name in ED_COLUMNS]
+    if all(ed) and not options.named_columns:
+        conversation, position, label, _, _, utterance = ed
+        return Layout(
+            conversation=conversation, text=utterance, emotion=label, ed_position=position
+        )
     free = [name for name in names if not find_column(options.named_columns, name)]
 
     def column(given: str | None, usual: Sequence[str]) -> str | None:

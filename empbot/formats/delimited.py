@@ -125,17 +125,18 @@ def delimited_rows(
     yield from named_rows(cells, header, Row({}, source.name, 0), ledger)
 
 
-def is_ed(first: str) -> bool:
-    """Sets built on ED add columns, and are true CSV."""
-    return first.strip().split(",") in (ED_COLUMNS, [*ED_COLUMNS, "selfeval", "tags"])
+def ed_header(source: Source) -> Header | None:
+    """Only ED's own: the sets built on it add columns, and are true CSV."""
+    for line, text in enumerate(source.head[:HEADER_SEARCH_ROWS], 1):
+        names = [name.strip() for name in text.lower().split(",")]
+        if names in (ED_COLUMNS, [*ED_COLUMNS, "selfeval", "tags"]):
+            return Header(line, names, frozenset(names), 0)
+    return None
 
 
 def ed_rows(source: Source, ledger: Ledger) -> Iterator[Row]:
     """A line is a row, a quote is an ordinary character, and an unnamed last field is ignored."""
-    rows = (row for row in _split_cells(source, ",") if not all(map(is_blank, row[1])))
-    line, names = next(rows, (1, []))
-    if names[: len(ED_COLUMNS)] != ED_COLUMNS:
+    if (header := ed_header(source)) is None:
         raise EmpbotError(f"{source.name} does not start with ED's header, {','.join(ED_COLUMNS)}")
-    trimmed = ((number, cells[: len(names)]) for number, cells in rows)
-    header = Header(line, names, frozenset(names), 0)
-    yield from named_rows(trimmed, header, Row({}, source.name, 0), ledger)
+    rows = ((line, cells[: len(header.cells)]) for line, cells in _split_cells(source, ","))
+    yield from named_rows(rows, header, Row({}, source.name, 0), ledger)

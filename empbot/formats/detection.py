@@ -3,7 +3,7 @@
 import re
 
 from empbot.errors import EmpbotError
-from empbot.formats.delimited import is_ed, sniff
+from empbot.formats.delimited import ed_header, sniff
 from empbot.formats.grid import Recognise
 from empbot.formats.source import Source
 from empbot.formats.transcript import has_speakers
@@ -40,7 +40,7 @@ def detect(source: Source, recognise: Recognise) -> str:
         return "json"
     if any(line.startswith('{"') and line.endswith("}") for line in lines[1:2]):
         return "jsonl"  # With a bad first line, which its reader will name.
-    if is_ed(first):
+    if ed_header(source):
         return "ed"
     dialect = sniff(source, recognise)
     above = source.head[: dialect.header.line - 1] if dialect and dialect.header.known else None

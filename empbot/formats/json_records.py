@@ -11,6 +11,8 @@ from empbot.formats import limits
 from empbot.formats.rows import Ledger, Row, RowError
 from empbot.formats.source import Source
 
+IsRecord = Callable[[dict[str, Any]], bool]
+
 # Python and pandas write a missing value as NaN.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 _SPACE = re.compile(r"\s*")
@@ -89,12 +91,13 @@ class _Document:
         self._move_to(end)
         return value, line
 
-    def values(self) -> Iterator[tuple[Any, int]]:
-        """The items of a list, or values that simply follow one another."""
+    def records(self, is_record: IsRecord) -> Iterator[tuple[Any, int]]:
+        """The items of a list or of an envelope, or values that simply follow one another."""
         self._move_to(0)
         while self._offset < len(self._text):
             if not self._takes("["):
-                yield self._value()
+                value, line = self._value()
+                yield from ((item, line) for item in _unwrapped(value, is_record))
                 continue
             while not self._takes("]"):
                 yield self._value()
@@ -102,7 +105,7 @@ class _Document:
                     raise Row({}, self._name, self._line).error("not valid JSON (expected , or ])")
 
 
-def _unwrapped(value: object, is_record: Callable[[dict[str, Any]], bool]) -> list[Any]:
+def _unwrapped(value: object, is_record: IsRecord) -> list[Any]:
     """Exports often put the records in an envelope: {"version": 1, "data": [...]}."""
     if isinstance(value, dict) and not is_record(value):
         lists = [
@@ -124,16 +127,11 @@ def _fields(value: object, place: Row) -> dict[str, Any]:
     raise place.error("expected a JSON object")
 
 
-def document_rows(
-    source: Source, ledger: Ledger, is_record: Callable[[dict[str, Any]], bool]
-) -> Iterator[Row]:
-    position = 0
-    for value, line in _Document(source).values():
-        for item in _unwrapped(value, is_record):
-            position += 1
-            ledger.read += 1
-            place = Row({}, source.name, line, position)
-            try:
-                yield replace(place, fields=_fields(item, place))
-            except RowError as error:
-                ledger.reject(error)
+def document_rows(source: Source, ledger: Ledger, is_record: IsRecord) -> Iterator[Row]:
+    for position, (value, line) in enumerate(_Document(source).records(is_record), 1):
+        ledger.read += 1
+        place = Row({}, source.name, line, position)
+        try:
+            yield replace(place, fields=_fields(value, place))
+        except RowError as error:
+            ledger.reject(error)

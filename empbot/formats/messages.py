@@ -8,12 +8,15 @@ from empbot.formats.roles import is_spoken, known_role
 from empbot.formats.rows import Row
 from empbot.formats.speech import Utterance, seconds
 
+_SPEAKER = ("role", "from", "speaker", "sender", "author")
+
 
 def message_list(fields: Mapping[str, Any]) -> str | None:
     """The field that holds a whole conversation, if one does."""
     for name in MESSAGE_LISTS:
         value = fields.get(name)
-        if isinstance(value, list) and value and isinstance(value[0], dict):
+        first = value[0] if isinstance(value, list) and value else None
+        if isinstance(first, dict) and find_column([*first], *_SPEAKER):
             return name
     return "messages" if "messages" in fields and "reply" not in fields else None
 
@@ -32,7 +35,7 @@ def message_utterances(row: Row, name: str) -> Iterator[Utterance]:
         raise row.error(f'"{name}" must be a list of {{"role", "content"}} objects')
     for message in messages:
         keys = [*message]
-        speaker = message.get(find_column(keys, "role", "from", "speaker", "sender", "author"))
+        speaker = message.get(find_column(keys, *_SPEAKER))
         if not isinstance(speaker, str | int) or not str(speaker).strip():
             raise row.error('a message has no "role"')
         content = find_column(keys, "content", "value", "text", "message", "utterance")

@@ -10,8 +10,6 @@ from empbot.errors import EmpbotError, listed
 from empbot.formats import limits
 from empbot.formats.casting import Casting
 from empbot.formats.columns import (
-    ED_COLUMNS,
-    MESSAGE_LISTS,
     Layout,
     find_column,
     layout_of,
@@ -38,7 +36,6 @@ from empbot.formats.turn_table import (
 from empbot.formats.whatsapp import whatsapp_utterances
 
 _NOTES_HELD = 200
-_ED_LAYOUT = Layout(conversation="conv_id", text="utterance", emotion="context")
 
 
 @dataclass(frozen=True)
@@ -95,7 +92,7 @@ class Reader:
         self._held_notes = None
 
     def _recognise(self, names: Sequence[str]) -> set[str]:
-        return recognised(names, self.options) | {*names} & {"messages"}
+        return recognised(names, self.options) | ({*names} & {"messages"})
 
     @property
     def description(self) -> str:
@@ -163,12 +160,10 @@ class Reader:
                 yield said
 
     def _table_entries(self, need_replies: bool) -> Iterator[Pair | Talk]:
-        def recognise(names: Sequence[str]) -> set[str]:
-            lists = {*names} & {*MESSAGE_LISTS} - {"conversations"} if self._is_json else set()
-            return self._recognise(names) | lists
-
         with closing(TurnTable()) as turns:
-            rows = table_rows(self.source, self.format, self.ledger, recognise, self.options.sheet)
+            rows = table_rows(
+                self.source, self.format, self.ledger, self._recognise, self.options.sheet
+            )
             for row in rows:
                 try:
                     if entry := self._entry(row, turns, need_replies):
@@ -183,9 +178,10 @@ class Reader:
         is_named = options.reply_column or options.text_column
         if self._is_json and not is_named and (name := message_list(row.fields)):
             return self._messages(row, name)
-        if not options.named_columns and all(name in row.fields for name in ED_COLUMNS):
-            said, layout = ed_utterance(row), _ED_LAYOUT
-        elif (layout := self._layout(row, need_replies)).speaker:
+        layout = self._layout(row, need_replies)
+        if layout.ed_position:
+            said = ed_utterance(row, layout)
+        elif layout.speaker:
             said = row_utterance(row, layout)
             self._casting.hint = f", or score every row with --reply-column {layout.text!r}"
         else:

@@ -11,6 +11,7 @@ from empbot.formats.delimited import delimited_rows, ed_rows
 from empbot.formats.detection import detect
 from empbot.formats.grid import Recognise
 from empbot.formats.json_records import document_rows, line_rows
+from empbot.formats.messages import message_list
 from empbot.formats.options import AUTOMATIC, ReadOptions
 from empbot.formats.rows import Ledger, Row
 from empbot.formats.source import Source, open_source
@@ -28,7 +29,9 @@ def table_rows(
         case "jsonl":
             return line_rows(source, ledger)
         case "json":
-            return document_rows(source, ledger, lambda fields: bool(recognise([*fields])))
+            return document_rows(
+                source, ledger, lambda fields: bool(message_list(fields) or recognise([*fields]))
+            )
         case "ed":
             return ed_rows(source, ledger)
         case "tsv":

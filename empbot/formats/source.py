@@ -21,6 +21,7 @@ STANDARD_STREAM = Path("-")
 
 _HEAD_BYTES = 2**18
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FENCE = re.compile(r"```\w*\s*")
 _OTHER_KINDS = {
     b"%PDF": "a PDF file; save its text as .txt",
@@ -28,6 +29,11 @@ _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as plain .xlsx or .txt",
     b"\x1f\x8b": "compressed; unpack it first",
 }
+
+
+def without_colours(line: str) -> str:
+    """A chat logged from a terminal has colour codes round the speakers' names."""
+    return _COLOUR.sub("", line)
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:

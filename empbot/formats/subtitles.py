@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from empbot.formats.rows import Ledger, Row
-from empbot.formats.source import Source
+from empbot.formats.source import Source, without_colours
 from empbot.formats.transcript import Line
 
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
@@ -60,7 +60,7 @@ def _lines(cue: _Cue, row: Row) -> Iterator[Line]:
         (html.unescape(voice).strip() or None, text)
         for voice, span in [("", unvoiced), *zip(voiced[::2], voiced[1::2], strict=True)]
         for raw in span.split("\n")
-        if (text := html.unescape(_MARKUP.sub("", raw)).strip())
+        if (text := html.unescape(_MARKUP.sub("", without_colours(raw))).strip())
     ]
     total, done, start = sum(len(text) for _, text in parts), 0, cue.start
     for voice, text in parts:

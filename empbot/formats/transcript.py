@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from empbot.formats.roles import folded, is_spoken, known_role, spellings
 from empbot.formats.rows import Ledger, Row
-from empbot.formats.source import Source
+from empbot.formats.source import Source, without_colours
 from empbot.formats.speech import CLOCK, Utterance, seconds
 
 _TIME = rf"{CLOCK}(?:\s?[AaPp][Mm])?"
@@ -135,7 +135,7 @@ def attributed(
 def text_lines(texts: Iterable[str], name: str) -> Iterator[Line]:
     stands_apart, start = False, None
     for number, raw in enumerate(texts, 1):
-        text, end = raw.strip(), None
+        text, end = without_colours(raw).strip(), None
         time = _LEADING_TIME.match(text)
         # A wrapped line may well begin "3:30 is when I wake".
         if time and (text[0] in "[(" or time.end() == len(text) or ":" in text[time.end() :]):

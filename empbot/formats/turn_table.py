@@ -33,13 +33,13 @@ def row_utterance(row: Row, layout: Layout) -> Utterance:
     return Utterance(name, text, row, start, end, is_target=row.fields.get("weight") != 0)
 
 
-def ed_utterance(row: Row) -> Utterance:
+def ed_utterance(row: Row, layout: Layout) -> Utterance:
     """In EmpatheticDialogues the listener has the even turns."""
-    position = cell_text(row, "utterance_idx")
+    position = cell_text(row, layout.ed_position).removesuffix(".0")
     if not (position.isascii() and position.isdecimal()):
         raise row.error(f"not a row of EmpatheticDialogues (utterance_idx is {position[:20]!r})")
     speaker = "Speaker" if int(position[-1]) % 2 else "Listener"
-    return Utterance(speaker, restore_commas(cell_text(row, "utterance")), row)
+    return Utterance(speaker, restore_commas(cell_text(row, layout.text)), row)
 
 
 class TurnTable:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from empbot.formats.rows import Ledger, Row
-from empbot.formats.source import Source
+from empbot.formats.source import Source, without_colours
 from empbot.formats.speech import Utterance
 
 # Only the shape of the date matters. A message's time says nothing of how long anyone spoke.
@@ -32,7 +32,7 @@ def starts_message(line: str) -> bool:
 def whatsapp_utterances(source: Source, ledger: Ledger) -> Iterator[Utterance]:
     speaker = None
     for number, line in enumerate(source.lines(), 1):
-        if not (text := line.strip()):
+        if not (text := without_colours(line).strip()):
             continue
         ledger.read += 1
         row, is_notice = Row({}, source.name, number), False
