@@ -8,10 +8,11 @@ from conftest import ROOT
 from empbot import Critic
 from empbot.conversation import Exchange, alternating
 from empbot.corpora import empathetic_dialogues, ratings, written
-from empbot.models.encoder import EncoderSettings, HeadedEncoder
+from empbot.models.encoder import HeadedEncoder
+from empbot.models.windows import EncoderSettings
 from empbot.scoring.heads import BEHAVIOURS, FAULTS, HEADS
 from empbot.scoring.reading import Reading
-from empbot.train.calibration import behaviour_weight, confidence_slope
+from empbot.train.calibration import behaviour_weights, confidence_slope
 from empbot.train.critic import train_critic
 from empbot.train.critic_data import Sources
 from empbot.train.head_losses import Example, HeadsObjective, encode
@@ -35,7 +36,7 @@ def test_an_example_trains_only_the_heads_that_it_labels(network):
 def test_a_rationale_marks_its_own_tokens(network):
     row = encode(network, Example(("I lost.",), "Oh no. Why?", {}, {"explorations": [(7, 10)]}))
     marked = torch.tensor(row["input_ids"])[torch.tensor(row["rationale"])[:, 2] == 1]
-    assert network.tokenizer.decode(marked).strip() == "why"
+    assert network.windows.vocabulary.text(marked) == "why"
 
 
 def test_rule_negatives():
@@ -57,7 +58,8 @@ def test_a_behaviour_that_the_head_underrates_is_weighted_up():
         return Example((), "", {"behaviour": {"advice": is_advice, "other": 0}}), [reading]
 
     rows = [row(0.35, True), row(0.1, False)]
-    assert (behaviour_weight(rows, "advice"), behaviour_weight(rows, "other")) == (2.25, 1)
+    weights = behaviour_weights(rows)
+    assert (weights["advice"], weights["other"]) == (2.25, 1)
 
 
 def test_the_written_test_contexts_are_not_in_the_training_files():
