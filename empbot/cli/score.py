@@ -45,8 +45,9 @@ def critic_scorer(model: str, device: str) -> Scorer:
         results = critic.score_many([e.reply for e in chunk], [e.context_texts for e in chunk])
         return [asdict(result) for result in results]
 
-    # The manifest holds the hash of the weights, and the calibration.
-    return Scorer(score_chunk, Checkpoint.open(model, "critic").manifest.model_dump_json())
+    # The manifest holds the hash of the weights, and the calibration. Devices round differently.
+    manifest = Checkpoint.open(model, "critic").manifest
+    return Scorer(score_chunk, f"{device} {manifest.model_dump_json()}")
 
 
 @reading_flags
