@@ -54,6 +54,13 @@ def test_a_binary_classifier_learns_and_is_reported(binary):
     assert Classifier.load(folder).classify("zzzzzz cat").labels == ("not_empathetic",)
 
 
+def test_it_works_in_the_score_command(binary, cli, tmp_path):
+    table = write_jsonl(tmp_path / "texts.jsonl", [{"text": "oooooo dog"}])
+    status, out, _ = cli("score", table, "--model", binary[0])
+    row = json.loads(out)
+    assert (status, row["labels"], len(row["probabilities"])) == (0, ["empathetic"], 2)
+
+
 def test_it_works_as_a_training_critic(binary):
     reward, _ = load_reward(str(binary[0]), "cpu")
     kind, unkind = reward([((), "oooooo dog"), ((), "zzzzzz dog")])
@@ -103,8 +110,8 @@ def test_skipped_rows_are_reported_by_line(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "settings", "cause"),
     [
-        ([{"words": "a", "label": 1}], {}, "--text-column; the columns are words, label"),
-        (ROWS, {"label_columns": ("tone",)}, "no column 'tone'"),
+        ([{"words": "a", "label": 1}], {}, "--text-column; the columns are 'words', 'label'"),
+        (ROWS, {"label_columns": ("tone",)}, "columns tone"),
         (ROWS[::2], {}, "1 different labels"),
         (ROWS[:2], {}, "too few examples"),
         ([{"text": "a", "x": 1, "y": 2}], {"label_columns": ("x", "y")}, "line 1: y must be 0 or"),
