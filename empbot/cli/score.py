@@ -1,7 +1,6 @@
-"""`empbot score`."""
+"""`empbot score` and `empbot emotions`."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,78 +9,116 @@ from typer import Argument, Option
 from empbot.cli.options import Device
 from empbot.cli.output import check_output, note, progress_callback
 from empbot.cli.reading import FILE_HELP, reading_flags
-from empbot.conversation import Exchange
+from empbot.conversation import Exchange, alternating
 from empbot.errors import EmpbotError
 from empbot.formats.bulk import Scorer, score_file
 from empbot.formats.jsonl import STANDARD_STREAM, write_rows
 from empbot.formats.options import AUTOMATIC, ReadOptions
 from empbot.formats.scored_rows import ENDINGS
-from empbot.scoring.results import Score
+
+File = Annotated[Path | None, Argument(help=FILE_HELP)]
+Scores = Annotated[
+    Path, Option("--output", "-o", help="A .jsonl, .csv or .xlsx file; - is standard output.")
+]
+By = Annotated[str | None, Option(help="A column whose groups the summary compares.")]
+AsJson = Annotated[bool, Option("--json", help="Give the one text's result as JSON.")]
+Model = Annotated[str, Option(help="A shipped name, a folder or a hub id.")]
+_LIKELIEST = 5
 
 
-def describe(reply: str, result: Score) -> str:
-    verdict = "empathetic" if result.empathetic else "not empathetic"
-    likely = sorted(result.behaviour.items(), key=lambda item: -item[1])
-    shown = [likely[0], *(item for item in likely[1:] if item[1] >= 0.5)]
+def _by_chance(chances: dict[str, float]) -> list[tuple[str, float]]:
+    return sorted(chances.items(), key=lambda item: -item[1])
+
+
+def _critic_lines(reply: str, result: dict[str, Any]) -> dict[str, str]:
+    verdict = "empathetic" if result["empathetic"] else "not empathetic"
+    likeliest, *others = _by_chance(result["behaviour"])
+    shown = [likeliest, *(item for item in others if item[1] >= 0.5)]
     lines = {
-        "score": f"{result.score:.2f}, {result.empathy_category}",
-        "verdict": f"{verdict}, confidence {result.confidence:.2f}",
-        "fit": "needs --context" if result.fit is None else f"{result.fit:.2f}",
+        "score": f"{result['score']:.2f}, {result['empathy_category']}",
+        "verdict": f"{verdict}, confidence {result['confidence']:.2f}",
+        "fit": "needs --context" if result["fit"] is None else f"{result['fit']:.2f}",
         "behaviour": ", ".join(f"{name} {chance:.2f}" for name, chance in shown),
     }
-    for name, mechanism in result.mechanisms.items():
-        quotes = (f'"{reply[start:end]}"' for start, end in mechanism.spans)
-        lines[name] = " ".join([("none", "weak:", "strong:")[mechanism.level], *quotes])
+    for name, mechanism in result["mechanisms"].items():
+        quotes = (f'"{reply[start:end]}"' for start, end in mechanism["spans"])
+        lines[name] = " ".join([("none", "weak:", "strong:")[mechanism["level"]], *quotes])
+    return lines
+
+
+def describe(reply: str, result: dict[str, Any]) -> str:
+    if "labels" in result:
+        likely = _by_chance(result["probabilities"])[:_LIKELIEST]
+        lines = {
+            "labels": ", ".join(result["labels"]) or "none",
+            "likeliest": ", ".join(f"{name} {chance:.2f}" for name, chance in likely),
+        }
+    else:
+        lines = _critic_lines(reply, result)
     return "\n".join(f"{label:<21}{text}" for label, text in lines.items())
 
 
-def critic_scorer(model: str, device: str) -> Scorer:
-    from empbot.models.checkpoint import Checkpoint
-    from empbot.scoring.critic import Critic
+def _scorer(model: str, device: str) -> Scorer:
+    from empbot.scoring.scorers import judged, load_judge
 
-    critic = Critic.load(model, device=device)
-
-    def score_chunk(chunk: Sequence[Exchange]) -> list[dict[str, Any]]:
-        results = critic.score_many([e.reply for e in chunk], [e.context_texts for e in chunk])
-        return [asdict(result) for result in results]
-
-    # The manifest holds the hash of the weights, and the calibration.
-    return Scorer(score_chunk, Checkpoint.open(model, "critic").manifest.model_dump_json())
+    judge, identity = load_judge(model, device)
+    return Scorer(partial(judged, judge), identity)
 
 
-@reading_flags
-def score(
-    file: Annotated[Path | None, Argument(help=FILE_HELP)] = None,
-    output: Annotated[
-        Path, Option("--output", "-o", help="A .jsonl, .csv or .xlsx file; - is standard output.")
-    ] = STANDARD_STREAM,
-    by: Annotated[str | None, Option(help="A column whose groups the summary compares.")] = None,
-    reply: Annotated[str | None, Option(help="One reply to score, in place of a file.")] = None,
-    context: Annotated[str | None, Option(help="The message that --reply answers.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Give --reply's result as JSON.")] = False,
-    model: Annotated[str, Option(help="A shipped name, a folder or a hub id.")] = "critic",
-    device: Device = "auto",
-    reading: ReadOptions = AUTOMATIC,
-) -> None:
-    """Say how empathetic a reply is, or each reply in a file, and why."""
-    if file is not None and reply is None and context is None:
-        check_output(output, file, endings=ENDINGS)
+def _run(
+    source: Path | Exchange, output: Path, by: str | None, as_json: bool, model: str, device: str,
+    reading: ReadOptions,
+) -> None:  # fmt: skip
+    if isinstance(source, Path):
+        check_output(output, source, endings=ENDINGS)
         with progress_callback("Scoring") as progress:
             summary = score_file(
-                file, output, lambda: critic_scorer(model, device),
+                source, output, partial(_scorer, model, device),
                 options=reading, by=by, say=note, progress=progress,
             )  # fmt: skip
         note(str(summary))
         return
-    if file is not None or reply is None:
-        raise EmpbotError("give either a FILE, or --reply with an optional --context")
     if by or reading != AUTOMATIC:
-        raise EmpbotError("--by and the reading flags need a FILE, not --reply")
+        raise EmpbotError("--by and the reading flags need a FILE")
     check_output(output)
-    from empbot.scoring.critic import Critic
-
-    result = Critic.load(model, device=device).score(reply, context or None)
+    result = dict(_scorer(model, device).score([source])[0])
     if as_json or output != STANDARD_STREAM:
-        write_rows([{"id": "1", **asdict(result)}], output)
+        write_rows([{"id": source.id, **result}], output)
     else:
-        print(describe(reply, result))
+        print(describe(source.reply, result))
+
+
+@reading_flags
+def score(
+    file: File = None,
+    output: Scores = STANDARD_STREAM,
+    by: By = None,
+    reply: Annotated[str | None, Option(help="One reply to score, in place of a file.")] = None,
+    context: Annotated[str | None, Option(help="The message that --reply answers.")] = None,
+    as_json: AsJson = False,
+    model: Model = "critic",
+    device: Device = "auto",
+    reading: ReadOptions = AUTOMATIC,
+) -> None:
+    """Say how empathetic a reply is, or each reply in a file, and why."""
+    if (file is None) == (reply is None) or (file and context is not None):
+        raise EmpbotError("give either a FILE, or --reply with an optional --context")
+    one = Exchange("1", alternating([context] if context else []), reply or "")
+    _run(file or one, output, by, as_json, model, device, reading)
+
+
+@reading_flags
+def emotions(
+    file: File = None,
+    output: Scores = STANDARD_STREAM,
+    by: By = None,
+    text: Annotated[str | None, Option(help="One text, in place of a file.")] = None,
+    as_json: AsJson = False,
+    model: Model = "emotions",
+    device: Device = "auto",
+    reading: ReadOptions = AUTOMATIC,
+) -> None:
+    """Name the emotions that a text shows, or each text in a file."""
+    if (file is None) == (text is None):
+        raise EmpbotError("give either a FILE or --text")
+    _run(file or Exchange("1", (), text or ""), output, by, as_json, model, device, reading)
