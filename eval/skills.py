@@ -47,7 +47,9 @@ def means(assessments: Sequence[Assessment]) -> dict[str, float]:
 
 
 def compared(results: Results, low: Sequence[int], high: Sequence[int]) -> dict[str, Any]:
-    kept = [(rated.rating in high, each) for rated, each in results if rated.rating in (*low, *high)]
+    kept = [
+        (rated.rating in high, each) for rated, each in results if rated.rating in (*low, *high)
+    ]
     truth, found = [is_high for is_high, _ in kept], [each for _, each in kept]
 
     def gap(labels: Any, values: Any) -> float:

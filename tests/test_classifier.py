@@ -103,8 +103,8 @@ def test_skipped_rows_are_reported_by_line(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "settings", "cause"),
     [
-        ([{"words": "a", "label": 1}], {}, "--text-column; the columns are words, label"),
-        (ROWS, {"label_columns": ("tone",)}, "no column 'tone'"),
+        ([{"words": "a", "label": 1}], {}, "--text-column; the columns are 'words', 'label'"),
+        (ROWS, {"label_columns": ("tone",)}, "columns tone"),
         (ROWS[::2], {}, "1 different labels"),
         (ROWS[:2], {}, "too few examples"),
         ([{"text": "a", "x": 1, "y": 2}], {"label_columns": ("x", "y")}, "line 1: y must be 0 or"),

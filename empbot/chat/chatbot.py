@@ -50,7 +50,7 @@ class Chatbot:
         cls,
         model: str | Path | None = None,
         *,
-        critic: str | Path = "critic",
+        critic: str | Path | Critic = "critic",
         region: str | None = None,
         device: str = "auto",
     ) -> Self:
@@ -58,7 +58,8 @@ class Chatbot:
         safety = Safety(region)
         checkpoint = Checkpoint.open(DEFAULT_MODEL if model is None else model, "generator")
         generator = load_generator(checkpoint, device)
-        return cls(generator, Critic.load(critic, device=device), safety)
+        ranker = critic if isinstance(critic, Critic) else Critic.load(critic, device=device)
+        return cls(generator, ranker, safety)
 
     def reply(
         self,

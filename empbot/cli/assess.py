@@ -26,7 +26,9 @@ def assess(
     anonymise: Annotated[
         bool, Option("--anonymise", "--anonymize", help="Replace the speakers' names.")
     ] = False,
-    model: Annotated[str, Option(help="A critic: a shipped name, a folder or a hub id.")] = "critic",
+    model: Annotated[
+        str, Option(help="A critic: a shipped name, a folder or a hub id.")
+    ] = "critic",
     device: Device = "auto",
     reading: ReadOptions = AUTOMATIC,
 ) -> None:

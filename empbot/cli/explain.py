@@ -31,10 +31,12 @@ def explain(
         list[Path] | None, Option("--output", "-o", help="A .html, .png or .json file to write.")
     ] = None,
     llm: Annotated[
-        str | None, Option(help="A hub id, a folder, or the endpoint's model.", rich_help_panel=_LLM)
+        str | None,
+        Option(help="A hub id, a folder, or the endpoint's model.", rich_help_panel=_LLM),
     ] = None,
     endpoint: Annotated[
-        str | None, Option(help="An OpenAI-compatible URL to send the text to.", rich_help_panel=_LLM)
+        str | None,
+        Option(help="An OpenAI-compatible URL to send the text to.", rich_help_panel=_LLM),
     ] = None,
     timeout: Annotated[
         float, Option(min=0.01, max=3600, help="Seconds to wait for it.", rich_help_panel=_LLM)

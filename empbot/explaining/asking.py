@@ -7,6 +7,7 @@ from typing import Protocol
 from empbot.errors import EmpbotError
 from empbot.explaining.result import Explanation
 
+DEFAULT_LLM = "HuggingFaceTB/SmolLM2-360M-Instruct"
 LABELS_LEAD, REASON_LEAD = "Emotions:", "Reason:"
 _ATTEMPTS = 3
 _ANSWER = re.compile(

@@ -40,7 +40,9 @@ class Endpoint:
         """The answer, or the reason to try again."""
         body = {"model": self._model, "messages": [{"role": "user", "content": prompt}]}
         try:
-            response = httpx.post(self._url, json=body, headers=self._headers, timeout=self._timeout)
+            response = httpx.post(
+                self._url, json=body, headers=self._headers, timeout=self._timeout
+            )
         except httpx.TimeoutException:
             return None, f"timed out after {self._timeout:g} s"
         except httpx.HTTPError as error:
@@ -49,7 +51,9 @@ class Endpoint:
         if response.status_code in _WORTH_RETRYING:
             return None, problem
         if not response.is_success:
-            raise EmpbotError(f"{self._url.host} {problem}; check the URL, --llm and EMPBOT_LLM_KEY")
+            raise EmpbotError(
+                f"{self._url.host} {problem}; check the URL, --llm and EMPBOT_LLM_KEY"
+            )
         try:
             return str(response.json()["choices"][0]["message"]["content"] or ""), ""
         except (ValueError, LookupError, TypeError):

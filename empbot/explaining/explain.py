@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, get_args
+from urllib.parse import urlsplit
 
 from empbot.errors import EmpbotError, listed
-from empbot.explaining.asking import LanguageModel, ask
+from empbot.explaining.asking import DEFAULT_LLM, LanguageModel, ask
 from empbot.explaining.result import Explanation, Method, WordWeight
 from empbot.explaining.words import Deletable
 from empbot.scoring.classifier import Classifier
@@ -30,12 +31,20 @@ def _shipped(name: str, device: str) -> Judge:
 
 @lru_cache(maxsize=1)
 def _local_model(name: str | None, device: str) -> LanguageModel:
-    from empbot.explaining.local_model import DEFAULT_LLM, LocalModel
+    from empbot.explaining.local_model import LocalModel
 
     return LocalModel(name or DEFAULT_LLM, device)
 
 
-def _language_model(name: str | None, url: str | None, timeout: float, device: str) -> LanguageModel:
+def endpoint_host() -> str | None:
+    """Where the environment says that the llm method sends text."""
+    url = os.environ.get("EMPBOT_LLM_URL")
+    return urlsplit(url).hostname or url if url else None
+
+
+def _language_model(
+    name: str | None, url: str | None, timeout: float, device: str
+) -> LanguageModel:
     name, url = name or os.environ.get("EMPBOT_LLM"), url or os.environ.get("EMPBOT_LLM_URL")
     if not url:
         return _local_model(name, device)

@@ -13,7 +13,6 @@ from empbot.models.device import has_native_bf16, pick_device
 from empbot.models.hub import pretrained
 from empbot.text import sentences
 
-DEFAULT_LLM = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _REASON_TOKENS = 48
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from empbot.formats.roles import role_of
+from empbot.formats.roles import known_role
 from empbot.scoring.skills import AssessedTurn, Assessment
 
 _NOT_NAMES = {"dr", "mr", "mrs", "ms", "miss", "prof", "the", "guest", "he", "him", "she", "her"}
@@ -29,7 +29,7 @@ def _replacer(aliases: dict[str, str]) -> Callable[[str], str]:
         part: alias
         for name, alias in aliases.items()
         for part in (name, *re.findall(r"[^\W\d_]+", name))
-        if len(part) > 1 and part.lower() not in _NOT_NAMES and not role_of(part)
+        if len(part) > 1 and part.lower() not in _NOT_NAMES and not known_role(part)
     }
     names = sorted(parts, key=len, reverse=True)
     forms = (

@@ -70,7 +70,10 @@ def explanation_png(result: Explanation) -> bytes:
 
     rows: list[list[tuple[int, str, str | None]]] = [[]]
     column = 0
-    for piece, colour in (*_pieces(result), (f" → {result.explanation}" * (not result.words), None)):
+    for piece, colour in (
+        *_pieces(result),
+        (f" → {result.explanation}" * (not result.words), None),
+    ):
         for part in textwrap.wrap(piece, _LINE_CHARACTERS // 3, drop_whitespace=False):
             if column + len(part) > _LINE_CHARACTERS:
                 rows.append([])

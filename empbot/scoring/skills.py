@@ -56,7 +56,9 @@ class Assessment:
 def _behaviour(result: Score, name: str, quote: str | None) -> Finding:
     chance = result.behaviour[name]
     shown = chance >= (_POSSIBLE if quote else _LIKELY)
-    return Finding(shown, f"{name.replace('_', ' ')} {chance:.2f}", quote if shown and quote else "")
+    return Finding(
+        shown, f"{name.replace('_', ' ')} {chance:.2f}", quote if shown and quote else ""
+    )
 
 
 def _no_directing(words: Wording, result: Score) -> Finding:

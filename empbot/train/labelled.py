@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from empbot.errors import EmpbotError
-from empbot.formats.jsonl import Row, read_rows
+from empbot.errors import EmpbotError, listed
+from empbot.formats.columns import find_column
+from empbot.formats.records import read_records
+from empbot.formats.rows import Row
 from empbot.scoring.classifier import cleaned
 from empbot.train.recipe import ClassifierRecipe
 
@@ -37,13 +39,10 @@ class LabelledData:
     test: list[Labelled]
 
 
-def _column(row: Row, given: str | None, usual: Sequence[str], flag: str) -> str:
-    by_name = {name.strip().lower(): name for name in row.fields}
-    for name in [given.strip().lower()] if given else usual:
-        if name in by_name:
-            return by_name[name]
-    missing = f"no column {given!r}" if given else f"name a column with {flag}"
-    raise row.error(f"{missing}; the columns are {', '.join(row.fields)}")
+def _usual_column(row: Row, usual: Sequence[str], flag: str) -> str:
+    if column := find_column([*row.fields], *usual):
+        return column
+    raise row.error(f"name a column with {flag}; the columns are {listed(row.fields)}")
 
 
 def _label(value: object) -> str:
@@ -69,14 +68,11 @@ def _labels(row: Row, columns: Sequence[str], separator: str | None) -> list[str
 def _read(
     path: Path, recipe: ClassifierRecipe, say: Callable[[str], None]
 ) -> tuple[list[Labelled], bool]:
-    rows = list(read_rows(path))
-    first = rows[0]
-    text_column = _column(first, recipe.text_column, _TEXT_COLUMNS, "--text-column")
-    columns = [
-        _column(first, name, _LABEL_COLUMNS, "--label-column")
-        for name in recipe.label_columns or (None,)
-    ]
-    group_column = recipe.group_column and _column(first, recipe.group_column, (), "")
+    named = (recipe.text_column, *recipe.label_columns, recipe.group_column)
+    rows = list(read_records(path, [*filter(None, named)]))
+    text_column = recipe.text_column or _usual_column(rows[0], _TEXT_COLUMNS, "--text-column")
+    columns = recipe.label_columns or [_usual_column(rows[0], _LABEL_COLUMNS, "--label-column")]
+    group_column = recipe.group_column
     examples, is_multi_label = [], False
     skipped: dict[str, list[int]] = defaultdict(list)
     for row in rows:

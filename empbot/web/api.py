@@ -5,7 +5,8 @@ import re
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, TypeVar
+from itertools import groupby
+from typing import Annotated, Any, Literal, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request
@@ -15,10 +16,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from empbot.chat.reply import Reply
-from empbot.conversation import Exchange, alternating
+from empbot.conversation import Exchange, Turn, alternating
 from empbot.errors import EmpbotError
-from empbot.formats.messages import message_turns
-from empbot.formats.rows import Row
+from empbot.formats.roles import is_spoken
 from empbot.scoring.scorers import judged
 from empbot.web.guards import refusal
 from empbot.web.models import MOST_CHARACTERS, WAITING, Models
@@ -29,13 +29,40 @@ _MOST_ITEMS = 256
 _MOST_CHOICES = 8
 
 
+class Block(BaseModel):
+    text: str = ""
+
+
+class Message(BaseModel):
+    role: Literal["user", "assistant", "system", "developer", "tool", "function"]
+    content: str | list[Block] | None = None
+
+    @property
+    def text(self) -> str:
+        blocks = self.content or ""
+        return blocks if isinstance(blocks, str) else "\n".join(block.text for block in blocks)
+
+
 class ChatRequest(BaseModel):
     """Other fields, such as `temperature`, are accepted and ignored, as front ends send them."""
 
-    messages: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=2000)]
+    messages: Annotated[list[Message], Field(min_length=1, max_length=2000)]
     stream: bool | None = None
     seed: int | None = None
     n: Annotated[int, Field(ge=1, le=_MOST_CHOICES)] | None = None
+
+    def turns(self) -> list[Turn]:
+        """The user's messages in a row are one turn, so that the safety layer reads them all."""
+        spoken = (message for message in self.messages if is_spoken(message.role))
+        turns = [
+            Turn("user" if role == "user" else "assistant", "\n".join(m.text for m in run))
+            for role, run in groupby(spoken, lambda message: message.role)
+        ]
+        if not turns or turns[-1].role != "user":
+            raise EmpbotError("the last message must be the user's")
+        if any(len(turn.text) > MOST_CHARACTERS for turn in turns):
+            raise EmpbotError(f"a message is over the limit of {MOST_CHARACTERS:,} characters")
+        return turns
 
 
 class Pair(BaseModel):
@@ -120,11 +147,7 @@ def api(models: Models) -> FastAPI:
 
     @app.post("/v1/chat/completions")
     async def complete(request: ChatRequest) -> Response:
-        turns = message_turns(request.messages, Row({}, "the request", 1))
-        if not turns or turns[-1].role != "user":
-            raise EmpbotError("the last message must be the user's")
-        if any(len(turn.text) > MOST_CHARACTERS for turn in turns):
-            raise EmpbotError(f"a message is over the limit of {MOST_CHARACTERS:,} characters")
+        turns = request.turns()
         seeds = [None if request.seed is None else request.seed + i for i in range(request.n or 1)]
         replies = await chats.run(lambda: [models.reply(turns, seed) for seed in seeds])
         envelope = {
@@ -134,7 +157,11 @@ def api(models: Models) -> FastAPI:
         if request.stream:
             return StreamingResponse(_events(envelope, replies), media_type="text/event-stream")
         choices = [
-            {"index": i, "message": {"role": "assistant", "content": r.text}, "finish_reason": "stop"}
+            {
+                "index": i,
+                "message": {"role": "assistant", "content": r.text},
+                "finish_reason": "stop",
+            }
             for i, r in enumerate(replies)
         ]
         return _json(envelope | {"object": "chat.completion", "choices": choices})

@@ -15,14 +15,19 @@ from empbot.web.models import MOST_CHARACTERS, Models
 def add_explain(models: Models) -> None:
     text = gr.Textbox(label="The text to explain", lines=2, max_length=MOST_CHARACTERS)
     with gr.Row():
-        target = gr.Radio([("Emotion", "emotion"), ("Empathy", "empathy")], value="emotion", label="Its")
+        target = gr.Radio(
+            [("Emotion", "emotion"), ("Empathy", "empathy")], value="emotion", label="Its"
+        )
         method = gr.Radio(
             [("SHAP", "shap"), ("LIME", "lime"), ("Language model", "llm")],
             value="shap",
             label="By",
-            info=endpoint_host() and f"The language model is at {endpoint_host()}: the text is sent there.",
+            info=endpoint_host()
+            and f"The language model is at {endpoint_host()}: the text is sent there.",
         )
-    context = gr.Textbox(label="What it answers (optional)", max_length=MOST_CHARACTERS, visible=False)
+    context = gr.Textbox(
+        label="What it answers (optional)", max_length=MOST_CHARACTERS, visible=False
+    )
     button = gr.Button("Explain the text", variant="primary", size="md")
     shown = gr.HTML(elem_id="explanation")
 

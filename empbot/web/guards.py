@@ -19,7 +19,9 @@ _OPEN_PATHS = ("/health",)
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
     """In the shape that OpenAI's clients read."""
     kind = "invalid_request_error" if status < 429 else "server_error"
-    return JSONResponse({"error": {"message": message, "type": kind, "code": status}}, status, headers)
+    return JSONResponse(
+        {"error": {"message": message, "type": kind, "code": status}}, status, headers
+    )
 
 
 def is_loopback(host: str) -> bool:

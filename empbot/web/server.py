@@ -79,14 +79,20 @@ class Server:
     """Starts in the background. With no port, it takes the first free one from 7860."""
 
     def __init__(
-        self, models: Models, host: str = "127.0.0.1", port: int | None = None, key: str | None = None
+        self,
+        models: Models,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        key: str | None = None,
     ) -> None:
         listener = _listen(host, port)
         if not key and not is_loopback(host):
             logging.getLogger("empbot").warning(
                 "Anyone who can reach %s can use this server. Set EMPBOT_KEY to guard it.", host
             )
-        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
+            host, f"[{host}]" if ":" in host else host
+        )
         self.url = f"http://{name}:{listener.getsockname()[1]}/"
         config = uvicorn.Config(
             Guard(_application(models), key, host),
