@@ -89,8 +89,8 @@ def explanation_png(result: Explanation) -> bytes:
         for column, part, colour in row:
             # At 10 points, a monospaced character is 0.0836 inches wide.
             above.text(
-                (0.25 + 0.0836 * column) / 6.6, 1 - (0.6 + 0.26 * number) / (heights[0] + 0.5), part,
-                family="monospace", size=10, parse_math=False,
+                (0.25 + 0.0836 * column) / 6.6, 1 - (0.6 + 0.26 * number) / (heights[0] + 0.5),
+                part, family="monospace", size=10, parse_math=False,
                 bbox={"color": colour, "pad": 1} if colour else None,
             )  # fmt: skip
     if strongest:

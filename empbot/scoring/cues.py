@@ -35,9 +35,9 @@ ASKS_OPENLY = _cue(
     r"whats|hows|tell me|say more|help me understand|walk me through",
 )
 DIRECTS = _cue(
-    rf"{_NOT_REPORTED}you(?:re| are)? (?:really |just |definitely |simply )?(?:should(?:nt)?|need to"
-    r"|have (?:got )?to|got to|gotta|ought to|had better|must(?! (?:be|have|feel|miss|mean))"
-    r"|(?:going to|gonna) have to)",
+    rf"{_NOT_REPORTED}you(?:re| are)? (?:really |just |definitely |simply )?"
+    r"(?:should(?:nt)?|need to|have (?:got )?to|got to|gotta|ought to|had better"
+    r"|must(?! (?:be|have|feel|miss|mean))|(?:going to|gonna) have to)",
     r"youve got to|youd better|why (?:dont|cant|wont) you|i (?:want|need) you to(?! (?:know|tell))",
     r"(?:i|id|i would) (?:really |strongly )?(?:suggest|recommend|advise|urge)|if i were you",
     r"make sure (?:you|to)|just (?:stop|quit)",

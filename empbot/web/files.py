@@ -42,7 +42,8 @@ class Upload:
 
 def download_link(name: str, content: bytes) -> str:
     address = f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
-    return f'<a class="download" download="{escape(name)}" href="{address}">Download {escape(name)}</a>'
+    shown = escape(name)
+    return f'<a class="download" download="{shown}" href="{address}">Download {shown}</a>'
 
 
 def notice(message: object) -> str:
