@@ -67,7 +67,7 @@ def compared(results: Results, low: Sequence[int], high: Sequence[int]) -> dict[
 
 def correlations(results: Results) -> dict[str, list[float]]:
     ratings = [rated.rating for rated, _ in results]
-    columns = {
+    columns: dict[str, list[float]] = {
         "overall_spearman": [each.overall for _, each in results],
         "turn_count_spearman": [len(each.turns) for _, each in results],
     }

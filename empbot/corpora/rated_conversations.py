@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from empbot.conversation import Conversation, Turn
-from empbot.corpora.empathetic_dialogues import restore_commas
 from empbot.corpora.tables import read_table, split_of
 from empbot.errors import EmpbotError
+from empbot.formats.columns import restore_commas
 
 
 @dataclass(frozen=True)

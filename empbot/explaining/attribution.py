@@ -37,12 +37,12 @@ def _shapley_share(words: int, size: int) -> float:
 
 def _sampled(words: int, method: Method, budget: int, seed: int) -> list[Mask]:
     """Each subset comes with its complement, which cancels much of the noise."""
-    rng, sizes = np.random.default_rng(seed), np.arange(1, words // 2 + 1)
+    rng, sizes = np.random.default_rng(seed), range(1, words // 2 + 1)
     shares = np.array([_shapley_share(words, size) if method == "shap" else 1.0 for size in sizes])
     shares[-1] /= 1 if words % 2 else 2  # A half's complement is a half too.
     ends = np.round(shares.cumsum() / shares.sum() * (budget // 2 - 1)).astype(int)
     masks = [(True,) * words]
-    for size, pairs in zip(sizes.tolist(), np.diff(ends, prepend=0).tolist(), strict=True):
+    for size, pairs in zip(sizes, np.diff(ends, prepend=0).tolist(), strict=True):
         masks += islice(_even_subsets(words, size, rng), pairs)
     return [*masks, *(tuple(not stays for stays in mask) for mask in masks)]
 

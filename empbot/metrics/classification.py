@@ -50,7 +50,7 @@ def classification_report(
 ) -> dict[str, Any]:
     """Means are over the labels that were given or found. A confusion row is a true class."""
     each = {n: _one_label(truth[:, i], found[:, i], chances[:, i]) for i, n in enumerate(names)}
-    seen = [each[name] for name, met in zip(names, (truth | found).any(0), strict=True) if met]
+    seen = [each[name] for i, name in enumerate(names) if (truth | found)[:, i].any()]
     report: dict[str, Any] = {
         "examples": len(truth),
         "accuracy": round(float((truth == found).all(1).mean()), 4),

@@ -83,7 +83,8 @@ def explanation_png(result: Explanation) -> bytes:
     strongest = result.strongest(_BARS)
     heights = (0.26 * len(rows), 0.3 * len(strongest) + 0.01)
     figure = Figure(figsize=(6.6, 1 + sum(heights)), layout="constrained", dpi=150)
-    above, below = figure.subfigures(2, height_ratios=[heights[0] + 0.5, heights[1] + 0.5])
+    grid = figure.add_gridspec(2, height_ratios=[heights[0] + 0.5, heights[1] + 0.5])
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     above.suptitle(_title(result), parse_math=False)
     for number, row in enumerate(rows):
         for column, part, colour in row:

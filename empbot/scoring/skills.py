@@ -61,6 +61,13 @@ def _behaviour(result: Score, name: str, quote: str | None) -> Finding:
     )
 
 
+def _open_question(words: Wording, result: Score) -> Finding:
+    quote, closed = words.find(cues.ASKS_OPENLY), result.behaviour["closed_question"]
+    if not quote and closed > result.behaviour["open_question"]:
+        return Finding(False, f"closed question {closed:.2f}")
+    return _behaviour(result, "open_question", quote)
+
+
 def _no_directing(words: Wording, result: Score) -> Finding:
     for reason, cue in (("minimises", cues.MINIMISES), ("directs", cues.DIRECTS)):
         # Inside a reflection, such words are the speaker's own or another's.
@@ -98,7 +105,7 @@ def _findings(words: Wording, result: Score, answer: Wording | None) -> dict[str
         "reflections": reflection,
         "suspended_perspective": _suspended(words, result, no_directing),
         **({} if answer is None else {"affirmed": _affirmed(result, reflection.shown, answer)}),
-        "open_questions": _behaviour(result, "open_question", words.find(cues.ASKS_OPENLY)),
+        "open_questions": _open_question(words, result),
         "no_directing": no_directing,
     }
 

@@ -68,7 +68,10 @@ def add_conversation(models: Models) -> None:
     def from_file(cached: str, hidden: bool) -> Update:
         return begin(Upload.take(cached), hidden)
 
-    options = PRIVATE | {"outputs": [held, helper, shown], "concurrency_id": "assess"}
+    options: dict[str, Any] = PRIVATE | {
+        "outputs": [held, helper, shown],
+        "concurrency_id": "assess",
+    }
     button.click(from_text, [pasted, hide_names], **options)
     upload_button.upload(from_file, [upload_button, hide_names], **options)
     gr.on([helper.input, hide_names.input], report, [held, helper, hide_names], **options)

@@ -45,7 +45,7 @@ def _application(models: Models) -> ASGIApp:
             with gr.Tab(label):
                 add(models)
     page.queue(max_size=WAITING, api_open=False)
-    return gr.mount_gradio_app(
+    application: ASGIApp = gr.mount_gradio_app(
         api(models),
         page,
         "/",
@@ -60,6 +60,7 @@ def _application(models: Models) -> ASGIApp:
         ssr_mode=False,
         pwa=False,
     )
+    return application
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
