@@ -236,7 +236,7 @@ def test_the_command_streams_rows_to_standard_output_and_the_summary_apart(
     tmp_path, monkeypatch, capsys
 ):
     source = write_csv(tmp_path / "in", ("team", "said"), ("a", ""), ("a", "hello"), ("b", "no"))
-    monkeypatch.setattr("empbot.cli.score.critic_scorer", lambda *_: ByLength()())
+    monkeypatch.setattr("empbot.cli.score._scorer", lambda *_: ByLength()())
     arguments = ["score", str(source), "--reply-column", "said", "--by", "team"]
     monkeypatch.setattr(sys, "argv", ["empbot", *arguments])
     with pytest.raises(SystemExit) as stopped:
