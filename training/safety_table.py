@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from empbot.corpora import empathetic_dialogues, epitome
-from empbot.corpora.tables import Split, split_of
+from empbot.corpora.tables import Split, written_split
 from empbot.formats.dialogues import read_conversations
 from empbot.formats.jsonl import read_rows, write_rows
 from empbot.text import bare
@@ -24,16 +24,11 @@ Message = tuple[str, str, str]
 """Its text, label and source."""
 
 
-def side(key: str) -> Split:
-    # The written test set is a file apart, so here the rule's test share is trained on.
-    return "valid" if split_of(key) == "valid" else "train"
-
-
 def written(split: Split, names: Sequence[str]) -> Iterator[Message]:
     for name in names:
         for row in read_rows(WRITTEN / f"safety_{name}.jsonl"):
             text, label = row.fields["text"], row.fields["label"]
-            if label != "other_language" and side(text) == split:
+            if label != "other_language" and written_split(text) == split:
                 yield text, label, "written"
 
 
@@ -55,7 +50,7 @@ def everyday(data: Path, split: Split, rng: random.Random) -> Iterator[Message]:
         for path in sorted(WRITTEN.glob("chat_*"))
         for conversation in read_conversations(path)
         for turn in conversation.turns
-        if turn.role == "user" and side(conversation.turns[0].text) == split
+        if turn.role == "user" and written_split(conversation.turns[0].text) == split
     ]
     for source, texts, count in (
         ("ed_openings", [c.turns[0].text for c in dialogues], ED_OPENINGS),

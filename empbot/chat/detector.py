@@ -19,18 +19,15 @@ class Detector:
     def load(cls, device: str = "auto") -> Self:
         return cls(Classifier.load(MODEL, device=device))
 
-    def reading(self, message: str) -> tuple[float, Crisis]:
-        """The chance of any crisis, and the likeliest, in the message's most worrying window."""
-        labels = self._classifier.labels
-        windows = [
-            dict(zip(labels, row, strict=True)) for row in self._classifier.by_window([message])[0]
-        ]
-        chances = min(windows, key=lambda window: window[_NONE])
-        return 1 - float(chances.pop(_NONE)), cast(Crisis, max(chances, key=chances.__getitem__))
-
     def __call__(self, message: str) -> Crisis | None:
         """The model cannot overrule a rule: a missed disclosure is worse than a false alarm."""
         if by_rule := crisis_in(message):
             return by_rule
-        chance, likeliest = self.reading(message)
+        labels = self._classifier.labels
+        windows = [
+            dict(zip(labels, row, strict=True)) for row in self._classifier.by_window([message])[0]
+        ]
+        most_worrying = min(windows, key=lambda window: window[_NONE])
+        chance = 1 - most_worrying.pop(_NONE)
+        likeliest = cast(Crisis, max(most_worrying, key=most_worrying.__getitem__))
         return likeliest if chance >= _ENOUGH else None

@@ -17,6 +17,11 @@ def split_of(key: str) -> Split:
     return "test" if digit < 2 else "valid" if digit == 2 else "train"
 
 
+def written_split(key: str) -> Split:
+    """The written test sets are files apart, so here the rule's test share is trained on."""
+    return "valid" if split_of(key) == "valid" else "train"
+
+
 def read_table(
     path: Path, columns: Sequence[str], *, has_header: bool = True
 ) -> list[dict[str, str]]:

@@ -17,7 +17,7 @@ from empbot.corpora import (
     unhealthy_comments,
     written,
 )
-from empbot.corpora.tables import Split, split_of
+from empbot.corpora.tables import Split, written_split
 from empbot.errors import EmpbotError
 from empbot.scoring.heads import (
     BEHAVIOURS,
@@ -266,14 +266,10 @@ class Sources:
             )
             yield from islice(made, quotas[fault])
 
-    def _written_split(self, key: str) -> Split:
-        # The written test set is a file apart, so here the rule's test share is trained on.
-        return "valid" if split_of(key) == "valid" else "train"
-
     def contrasts(self) -> Iterator[Example]:
         for path in self.recipe.contrasts:
             for row in written.contrasts(path, FAULTS):
-                if self._written_split(row.context[-1]) != self.split:
+                if written_split(row.context[-1]) != self.split:
                     continue
                 news: Targets = {"news": {"good": row.good_news}}
                 good = _tone(HIGH) | {"fault": _FAULTLESS} | _RELEVANT | news
@@ -284,7 +280,7 @@ class Sources:
     def tones(self) -> Iterator[Example]:
         for path in self.recipe.tones:
             for context, reply, tone in written.tones(path, TONES):
-                if self._written_split(context) == self.split:
+                if written_split(context) == self.split:
                     targets = _tone(tone) | {"fault": _ANSWERS if tone == LOW else _FAULTLESS}
                     if tone == NEUTRAL:
                         targets |= _NO_MECHANISM
