@@ -1,11 +1,12 @@
-"""Hosts the chat, as on a Hugging Face Space. Gradio's usual variables set the address."""
+"""Hosts the demo, as on a Hugging Face Space. Gradio's usual variables set the address."""
 
 import os
 
-from empbot import Chatbot
-from empbot.web.server import serve
+from empbot.web.models import Models
+from empbot.web.server import Server
 
 if __name__ == "__main__":
-    page = serve(Chatbot.load(), host=os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"))
-    print(f"EmpBot is at {page.local_url}", flush=True)
-    page.block_thread()
+    host, port = os.getenv("GRADIO_SERVER_NAME", "127.0.0.1"), os.getenv("GRADIO_SERVER_PORT")
+    server = Server(Models.load(), host, int(port) if port else None, os.getenv("EMPBOT_KEY"))
+    print(f"EmpBot is at {server.url}", flush=True)
+    server.wait()

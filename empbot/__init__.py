@@ -9,34 +9,37 @@ if TYPE_CHECKING:
     from empbot.chat.chatbot import Chatbot
     from empbot.chat.reply import Reply
     from empbot.conversation import Conversation, Turn
+    from empbot.explaining.explain import explain
+    from empbot.explaining.result import Explanation
     from empbot.formats.dialogues import read_conversations
     from empbot.scoring.critic import Critic
+    from empbot.scoring.emotions import EmotionClassifier
     from empbot.scoring.results import Score
+    from empbot.scoring.skills import Assessment, assess
 
 __all__ = [
-    "Chatbot",
-    "Conversation",
-    "Critic",
-    "EmpbotError",
-    "Reply",
-    "Score",
-    "Turn",
-    "read_conversations",
-]
+    "Assessment", "Chatbot", "Conversation", "Critic", "EmotionClassifier", "EmpbotError",
+    "Explanation", "Reply", "Score", "Turn", "assess", "explain", "read_conversations",
+]  # fmt: skip
 
-# Imported on first use, so that `import empbot` loads no torch.
+# Imported on first use, so that `import empbot` is quick.
 _HOMES = {
-    "Chatbot": "empbot.chat.chatbot",
-    "Reply": "empbot.chat.reply",
-    "Critic": "empbot.scoring.critic",
-    "Score": "empbot.scoring.results",
-    "Conversation": "empbot.conversation",
-    "Turn": "empbot.conversation",
-    "read_conversations": "empbot.formats.dialogues",
+    "Assessment": "scoring.skills",
+    "Chatbot": "chat.chatbot",
+    "Conversation": "conversation",
+    "Critic": "scoring.critic",
+    "EmotionClassifier": "scoring.emotions",
+    "Explanation": "explaining.result",
+    "Reply": "chat.reply",
+    "Score": "scoring.results",
+    "Turn": "conversation",
+    "assess": "scoring.skills",
+    "explain": "explaining.explain",
+    "read_conversations": "formats.dialogues",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'empbot' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"empbot.{_HOMES[name]}"), name)

@@ -19,10 +19,12 @@ from transformers import (
     T5Tokenizer,
 )
 
-from empbot import Chatbot, Critic
+from empbot import Chatbot, Critic, EmotionClassifier
 from empbot.cli import main
 from empbot.train.generator import train_generator
 from empbot.train.recipe import GeneratorRecipe
+from empbot.web.models import Models
+from empbot.web.server import Server
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -126,8 +128,25 @@ def critic():
 
 
 @pytest.fixture(scope="session")
-def bot():
-    return Chatbot.load()
+def bot(critic):
+    return Chatbot.load(critic=critic)
+
+
+@pytest.fixture(scope="session")
+def emotions():
+    return EmotionClassifier.load()
+
+
+@pytest.fixture(scope="session")
+def models(bot, critic, emotions):
+    return Models(bot, critic, emotions, candidates=4)
+
+
+@pytest.fixture(scope="session")
+def server(models):
+    running = Server(models, port=0)
+    yield running
+    running.close()
 
 
 @pytest.fixture

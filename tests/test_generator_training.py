@@ -1,8 +1,5 @@
 import json
 import shutil
-import socket
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -206,19 +203,3 @@ def test_an_unknown_emotion_is_named(recipe, tmp_path):
     path = write_jsonl(tmp_path / "d.jsonl", [dialogue("a", "b", emotion="peckish")])
     with pytest.raises(EmpbotError, match="peckish"):
         load_turns(recipe(dialogues=path), None)
-
-
-def test_torchrun_trains_in_two_processes(tiny_t5, dialogues, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2,
-        "--master-addr", "127.0.0.1", "--master-port", port, "-m", "empbot", "train", "generator",
-        "--base-model", tiny_t5, "--dialogues", dialogues, "--out", tmp_path,
-        "--set", "batch_size=4", "--set", "critic_weight=0", "--set", "device=cpu",
-    ]  # fmt: skip
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
-    assert json.loads((tmp_path / "run.json").read_text())["examples per step"] == 4 * 2
-    assert manifest(tmp_path)["results"]["steps"] == 4

@@ -51,7 +51,7 @@ class Chatbot:
         cls,
         model: str | Path | None = None,
         *,
-        critic: str | Path = "critic",
+        critic: str | Path | Critic = "critic",
         region: str | None = None,
         device: str = "auto",
     ) -> Self:
@@ -59,7 +59,8 @@ class Chatbot:
         checkpoint = Checkpoint.open(DEFAULT_MODEL if model is None else model, "generator")
         safety = Safety(Detector.load(device), region)
         generator = load_generator(checkpoint, device)
-        return cls(generator, Critic.load(critic, device=device), safety)
+        ranker = critic if isinstance(critic, Critic) else Critic.load(critic, device=device)
+        return cls(generator, ranker, safety)
 
     def reply(
         self,

@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer, TyperException
 
-from empbot.cli import chat, download, evaluate, reading, score, train
+from empbot.cli import assess, chat, download, evaluate, explain, reading, score, train
 from empbot.errors import EmpbotError
 
 app = Typer(
@@ -19,6 +19,9 @@ for command in (
     chat.chat,
     chat.generate,
     score.score,
+    assess.assess,
+    score.emotions,
+    explain.explain,
     reading.convert,
     download.download,
 ):

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import webbrowser
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,9 @@ def demo(
     port: Annotated[
         int | None, Option(min=1, max=65535, help="By default, the first free one from 7860.")
     ] = None,
+    key: Annotated[
+        str | None, Option(envvar="EMPBOT_KEY", help="The API's key, and the page's password.")
+    ] = None,
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
     model: Generator = None,
     critic: Ranker = "critic",
@@ -30,16 +34,17 @@ def demo(
     region: Region = None,
     device: Device = "auto",
 ) -> None:
-    """Chat in the browser."""
+    """Chat, score and explain in the browser, and serve the API."""
     if sys.stderr.isatty():
         note("Loading the models. The first run downloads about 1.5 GB.")
-    from empbot.chat.chatbot import Chatbot
-    from empbot.web.server import serve
+    from empbot.web.models import Models
+    from empbot.web.server import Server
 
-    bot = Chatbot.load(model, critic=critic, region=region, device=device)
-    page = serve(bot, host, port, candidates, open_browser=browser)
-    print(f"EmpBot is at {page.local_url} (Ctrl+C stops it)", flush=True)
-    page.block_thread()
+    server = Server(Models.load(model, critic, candidates, region, device), host, port, key)
+    print(f"EmpBot is at {server.url} (Ctrl+C stops it)", flush=True)
+    if browser:
+        webbrowser.open(server.url)
+    server.wait()
 
 
 def _save(turns: list[Turn], name: str) -> None:

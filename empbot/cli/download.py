@@ -11,14 +11,18 @@ def download(
     dialogues: Annotated[
         bool, Option(help="Also fetch EmpatheticDialogues, which only training needs.")
     ] = True,
+    llm: Annotated[
+        bool, Option(help="Also fetch the language model of `explain --method llm`.")
+    ] = True,
 ) -> None:
     """Fetch the base models and EmpatheticDialogues, for later use offline."""
     from empbot.corpora import empathetic_dialogues
     from empbot.corpora.download import cached_download
+    from empbot.explaining.asking import DEFAULT_LLM
     from empbot.models.checkpoint import shipped_base_models
     from empbot.models.hub import hub_folder
 
-    for name in shipped_base_models():
+    for name in [*shipped_base_models(), *[DEFAULT_LLM] * llm]:
         note(f"{name}: {hub_folder(name)}")
     if dialogues:
         tarball = cached_download(empathetic_dialogues.URL, empathetic_dialogues.SHA256)

@@ -1,4 +1,4 @@
-"""`empbot score`."""
+"""`empbot score` and `empbot emotions`."""
 
 from functools import partial
 from pathlib import Path
@@ -105,3 +105,20 @@ def score(
         raise EmpbotError("give either a FILE, or --reply with an optional --context")
     one = Exchange("1", alternating([context] if context else []), reply or "")
     _run(file or one, output, by, as_json, model, device, reading)
+
+
+@reading_flags
+def emotions(
+    file: File = None,
+    output: Scores = STANDARD_STREAM,
+    by: By = None,
+    text: Annotated[str | None, Option(help="One text, in place of a file.")] = None,
+    as_json: AsJson = False,
+    model: Model = "emotions",
+    device: Device = "auto",
+    reading: ReadOptions = AUTOMATIC,
+) -> None:
+    """Name the emotions that a text shows, or each text in a file."""
+    if (file is None) == (text is None):
+        raise EmpbotError("give either a FILE or --text")
+    _run(file or Exchange("1", (), text or ""), output, by, as_json, model, device, reading)

@@ -17,7 +17,9 @@ app = Typer(help="Train a model from a recipe. Run the same command again to res
 Out = Annotated[
     Path, Option("--out", "-o", help="The run's folder; --model accepts it afterwards.")
 ]
-Config = Annotated[Path | None, Option(help="A TOML recipe. Flags override it.")]
+Config = Annotated[
+    Path | None, Option(help="A TOML recipe, or a shipped one's name. Flags override it.")
+]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Any recipe setting; see docs/training.md."),

@@ -14,12 +14,13 @@ class PairReply:
     prompt: str
     reply: str
     reflects: bool
+    topic: str
 
 
 def load(data: Path, split: Split) -> list[PairReply]:
     columns = ("prompt", *_REFLECTIONS, *_OTHERS, "topic")
     return [
-        PairReply(row["prompt"], row[column], column in _REFLECTIONS)
+        PairReply(row["prompt"], row[column], column in _REFLECTIONS, row["topic"])
         for row in read_table(data / "pair" / "topic_clean_umich.csv", columns, has_header=False)
         if ("test" if row["topic"] == "antivax" else split_of(row["prompt"])) == split
         for column in (*_REFLECTIONS, *_OTHERS)

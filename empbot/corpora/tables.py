@@ -25,9 +25,12 @@ def written_split(key: str) -> Split:
 def read_table(
     path: Path, columns: Sequence[str], *, has_header: bool = True
 ) -> list[dict[str, str]]:
+    delimiter = "\t" if path.suffix == ".tsv" else ","
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file, None if has_header else columns, restval="")
+            reader = csv.DictReader(
+                file, None if has_header else columns, restval="", delimiter=delimiter
+            )
             rows = list(reader)
     except FileNotFoundError as error:
         raise EmpbotError(

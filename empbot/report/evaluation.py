@@ -3,12 +3,12 @@
 import base64
 import io
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from empbot.metrics.catalogue import Measure
 from empbot.metrics.estimate import Estimate
 from empbot.metrics.evaluation import BASELINES, Evaluation
+from empbot.report.templates import render
 
 _EXAMPLES = 12
 _TEAL, _GREY, _INK = "#14a39a", "#b9b4af", "#44403c"
@@ -39,9 +39,5 @@ def evaluation_page(evaluation: Evaluation) -> str:
         for measure, row in evaluation.rows()
         if measure.plotted
     }
-    templates = Environment(
-        loader=PackageLoader("empbot", "report"), autoescape=True, undefined=StrictUndefined
-    )
-    return templates.get_template("evaluation.html").render(
-        evaluation=evaluation, plots=plots, examples=evaluation.examples(_EXAMPLES)
-    )
+    examples = evaluation.examples(_EXAMPLES)
+    return render("evaluation.html", evaluation=evaluation, plots=plots, examples=examples)

@@ -55,7 +55,9 @@ def train_generator(
     manifest, start = starting_point(recipe, "generator")
     reward = None
     if recipe.critic_weight:
-        reward, manifest.critic_sha256 = load_reward(recipe.critic, recipe.device)
+        reward, manifest.critic_sha256 = load_reward(
+            recipe.critic, recipe.device, recipe.critic_label
+        )
     settings = GeneratorSettings.model_validate(recipe, from_attributes=True)
     manifest.settings = settings.model_dump()
     set_seed(recipe.seed)

@@ -22,6 +22,21 @@ RECIPE_VERSION = 1
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
+def _find(path: Path) -> Path:
+    """A file, or the name of a shipped recipe."""
+    if path.is_file() or path.suffix or len(path.parts) != 1:
+        return path
+    package = Path(__file__).parent.parent
+    # A wheel has them inside the package, and a checkout beside it.
+    folder = package / "recipes" if (package / "recipes").is_dir() else package.parent / "training"
+    shipped = {each.stem: each for each in sorted(folder.glob("*.toml"))}
+    if path.name not in shipped:
+        raise EmpbotError(
+            f"no recipe {path.name!r}: it is not a file, or one of {', '.join(shipped)}"
+        )
+    return shipped[path.name]
+
+
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -75,6 +90,7 @@ class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
 
     @classmethod
     def read(cls, path: Path | None, overrides: Mapping[str, object]) -> Self:
+        path = path and _find(path)
         fields = _read_toml(path) if path else {}
         if path:
             for name in cls.file_settings() & fields.keys():
@@ -112,6 +128,7 @@ class GeneratorRecipe(Recipe, frozen=True):
     similarity_weight: NonNegativeFloat = 0.4
     critic_weight: NonNegativeFloat = 1.0
     critic: str = "critic"
+    critic_label: str | None = None
     critic_every: PositiveInt = 8
     critic_contexts: PositiveInt = 4
     critic_samples: Annotated[int, Field(ge=2)] = 4

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from empbot.errors import EmpbotError
+from empbot.errors import EmpbotError, listed
 from empbot.formats.hashing import file_hash, value_hash
 from empbot.models.checkpoint import MANIFEST, Checkpoint, locate
 from empbot.models.device import pick_device
@@ -15,6 +15,7 @@ from empbot.models.hub import pretrained
 from empbot.scoring.classifier import Classifier
 from empbot.scoring.critic import Critic
 from empbot.text import normalise
+from empbot.train.run import say
 
 Reward = Callable[[Sequence[tuple[Sequence[str], str]]], list[float]]
 """Gives each context and reply a score from 0 to 1."""
@@ -23,15 +24,21 @@ _NEGATED = re.compile(r"(?<![a-z])(?:no|un|low|neg|neutral|other)", re.IGNORECAS
 _MAX_TOKENS = 256
 
 
-def positive_label(names: Mapping[int, str]) -> int:
+def positive_label(names: Mapping[int, str], wanted: str | None = None) -> int:
     """The second label, unless it alone is named as a negation, such as "not_empathetic"."""
-    return 0 if _NEGATED.search(names[1]) and not _NEGATED.search(names[0]) else 1
+    if wanted is None:
+        column = 0 if _NEGATED.search(names[1]) and not _NEGATED.search(names[0]) else 1
+        say(f"Rewarding the critic's label {names[column]!r}; critic_label sets another")
+        return column
+    if wanted not in names.values():
+        raise EmpbotError(f"critic_label must be one of {listed(names.values())}")
+    return next(column for column, name in names.items() if name == wanted)
 
 
 class ClassifierReward:
     """The probability of the positive label. Such classifiers read the reply alone."""
 
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str, label: str | None) -> None:
         self.model, loading = pretrained(
             AutoModelForSequenceClassification, folder, output_loading_info=True
         )
@@ -40,6 +47,7 @@ class ClassifierReward:
         if (labels := self.model.config.num_labels) > 2:
             raise EmpbotError(f"a critic must be a binary classifier; {folder} has {labels} labels")
         self.model.requires_grad_(False).eval().to(pick_device(device))
+        self.column = positive_label(self.model.config.id2label, label) if labels == 2 else 0
         self.tokenizer = pretrained(AutoTokenizer, folder)
 
     def __call__(self, pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
@@ -53,7 +61,7 @@ class ClassifierReward:
         logits: torch.Tensor = self.model(**batch.to(self.model.device)).logits.float()
         if logits.shape[1] == 1:
             return logits[:, 0].sigmoid().tolist()
-        return logits.softmax(1)[:, positive_label(self.model.config.id2label)].tolist()
+        return logits.softmax(1)[:, self.column].tolist()
 
 
 def _critic_reward(critic: Critic) -> Reward:
@@ -64,22 +72,22 @@ def _critic_reward(critic: Critic) -> Reward:
     return reward
 
 
-def _own_classifier_reward(folder: Path, device: str) -> Reward:
+def _own_classifier_reward(folder: Path, device: str, label: str | None) -> Reward:
     classifier = Classifier.load(folder, device=device)
     count = len(classifier.labels)
     if count != (1 if classifier.is_multi_label else 2):
         raise EmpbotError(f"a critic must be a binary classifier; {folder} has {count} labels")
-    column = positive_label(dict(enumerate(classifier.labels))) if count == 2 else 0
+    column = positive_label(dict(enumerate(classifier.labels)), label) if count == 2 else 0
     return lambda pairs: classifier.probabilities([reply for _, reply in pairs])[:, column].tolist()
 
 
-def load_reward(name: str, device: str) -> tuple[Reward, str]:
+def load_reward(name: str, device: str, label: str | None = None) -> tuple[Reward, str]:
     """The reward, and the hash of its weights."""
     folder = locate(name, "critic")
     if (folder / MANIFEST).exists() or not (folder / "config.json").exists():
         manifest = Checkpoint.open(folder, "critic", "classifier").manifest
         if manifest.kind == "classifier":
-            return _own_classifier_reward(folder, device), manifest.weights_sha256
+            return _own_classifier_reward(folder, device, label), manifest.weights_sha256
         return _critic_reward(Critic.load(folder, device=device)), manifest.weights_sha256
     files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin"))
-    return ClassifierReward(folder, device), value_hash([file_hash(path) for path in files])
+    return ClassifierReward(folder, device, label), value_hash([file_hash(path) for path in files])

@@ -7,10 +7,10 @@ from typing import Any
 
 import gradio as gr
 
-from empbot.chat.chatbot import Chatbot
 from empbot.chat.reply import Reply
 from empbot.conversation import Turn
 from empbot.web import readout
+from empbot.web.models import MOST_CHARACTERS, Models
 
 Message = dict[str, Any]
 Update = dict[Any, Any]
@@ -21,9 +21,6 @@ _OPENERS = (
     "My best friend moved away and I miss her.",
     "I'm nervous about my presentation tomorrow.",
 )
-_HEADER = """<h1>EmpBot</h1>
-<p>EmpBot is software, not a therapist, and it can be wrong. This chat is not stored.</p>"""
-_MAX_CHARACTERS = 50_000
 # The script runs in the browser, so that a saved chat never touches the server's disk.
 _SAVE_CHAT = Path(__file__).with_name("save_chat.js").read_text(encoding="utf-8")
 
@@ -46,14 +43,13 @@ def _messages(turns: list[Turn]) -> list[Message]:
     return [{"role": turn.role, "content": escape(turn.text)} for turn in turns]
 
 
-def add_chat(bot: Chatbot, candidates: int) -> None:
+def add_chat(models: Models) -> None:
     """Lays the page out in the open `gr.Blocks`."""
-    gr.HTML(_HEADER, elem_id="header")
     chat = gr.Chatbot(
         label="Conversation",
         show_label=False,
         elem_id="chat",
-        height="min(58vh, 560px)",
+        height="min(54vh, 560px)",
         min_height=340,
         placeholder="What's on your mind?",
         examples=[{"text": opener} for opener in _OPENERS],
@@ -68,7 +64,7 @@ def add_chat(bot: Chatbot, candidates: int) -> None:
         elem_id="message",
         placeholder="Type a message",
         max_lines=6,
-        max_length=_MAX_CHARACTERS,
+        max_length=MOST_CHARACTERS,
         submit_btn="Send",
         autofocus=True,
     )
@@ -81,14 +77,16 @@ def add_chat(bot: Chatbot, candidates: int) -> None:
         others = gr.HTML(readout.other_candidates(None), elem_id="candidates")
 
     def show(turns: list[Turn], reply: Reply | None = None) -> Update:
+        is_generated = reply and reply.kind == "generated"
+        emotions = models.emotions.classify(turns[-1].text).labels if is_generated else ()
         return {
             chat: _messages([*turns, Turn("assistant", reply.text)] if reply else turns),
-            summary: readout.summary(reply) if reply else "",
+            summary: readout.summary(reply, emotions) if reply else "",
             others: readout.other_candidates(reply),
         }
 
     def answer(turns: list[Turn]) -> Update:
-        return show(turns, bot.reply(turns, candidates=candidates))
+        return show(turns, models.reply(turns))
 
     def send(text: str | None, history: list[Message]) -> Iterator[Update]:
         if not text or not text.strip():

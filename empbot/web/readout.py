@@ -1,5 +1,6 @@
 """The HTML under the chat. `gr.HTML` does not sanitise, so all text is escaped here."""
 
+from collections.abc import Sequence
 from html import escape
 
 from empbot.chat.reply import Reply
@@ -14,11 +15,13 @@ def _score(score: float) -> str:
     return f'<meter value="{score:.2f}" aria-label="Empathy score"></meter> <b>{score:.2f}</b>'
 
 
-def summary(reply: Reply) -> str:
+def summary(reply: Reply, emotions: Sequence[str]) -> str:
     if reply.score is None:
         return f"<p><span>{_FIXED[reply.kind]}</span></p>"
+    sensed = ", ".join([name for name in emotions if name != "neutral"][:3]) or "none clearly"
     return (
         f"<p><span>Sentiment sensed <b>{reply.sentiment}</b></span>"
+        f"<span>Emotions sensed <b>{escape(sensed)}</b></span>"
         f"<span>Empathy of this reply {_score(reply.score)}</span></p>"
     )
 

@@ -1,14 +1,31 @@
-"""Serves the page, with Gradio's outward-facing defaults turned off."""
+"""Serves the page and the API, with Gradio's outward-facing defaults turned off."""
 
+import logging
+import socket
+import threading
+import time
 from pathlib import Path
 
 import gradio as gr
+import uvicorn
+from starlette.types import ASGIApp
 
-from empbot.chat.chatbot import Chatbot
-from empbot.errors import EmpbotError, first_line
+from empbot.errors import EmpbotError
+from empbot.web.api import api
 from empbot.web.chat_page import add_chat
+from empbot.web.conversation_page import add_conversation
+from empbot.web.explain_page import add_explain
+from empbot.web.guards import UPLOAD_BYTES, Guard, is_loopback
+from empbot.web.models import WAITING, Models
+from empbot.web.score_page import add_score
 
-_QUEUE_SIZE = 32
+_USUAL_PORTS = range(7860, 7960)
+_CONNECTIONS = 256
+_HEADER = """<h1>EmpBot</h1>
+<p>EmpBot is software, not a therapist, and it can be wrong. Nothing here is stored.</p>"""
+_TABS = {
+    "Chat": add_chat, "Score": add_score, "Conversation": add_conversation, "Explain": add_explain,
+}  # fmt: skip
 # Named as local fonts, since Gradio's themes would fetch theirs from Google.
 _THEME = gr.themes.Base(
     primary_hue="teal",
@@ -20,39 +37,87 @@ _THEME = gr.themes.Base(
 ).set(body_background_fill="*neutral_50")
 
 
-def serve(
-    bot: Chatbot,
-    host: str = "127.0.0.1",
-    port: int | None = None,
-    candidates: int = 8,
-    open_browser: bool = False,
-) -> gr.Blocks:
-    """Starts the server in the background. With no port, takes the first free one from 7860."""
-    page = gr.Blocks(title="EmpBot", analytics_enabled=False, delete_cache=(60, 60))
-    with page:
-        add_chat(bot, candidates)
-    page.queue(max_size=_QUEUE_SIZE, api_open=False)
-    try:
-        page.launch(
-            server_name=host,
-            server_port=port,
-            inbrowser=open_browser,
-            theme=_THEME,
-            css_paths=Path(__file__).with_name("page.css"),
-            footer_links=[],
-            max_file_size=1,  # Bytes: the page takes no uploads, but the route exists.
-            share=False,
-            run_history=False,
-            enable_monitoring=False,
-            mcp_server=False,
-            ssr_mode=False,
-            pwa=False,
-            quiet=True,
-            prevent_thread_lock=True,
+def _application(models: Models) -> ASGIApp:
+    # An upload is deleted once it is read. This clears those that never were.
+    with gr.Blocks(title="EmpBot", analytics_enabled=False, delete_cache=(60, 60)) as page:
+        gr.HTML(_HEADER, elem_id="header")
+        for label, add in _TABS.items():
+            with gr.Tab(label):
+                add(models)
+    page.queue(max_size=WAITING, api_open=False)
+    application: ASGIApp = gr.mount_gradio_app(
+        api(models),
+        page,
+        "/",
+        theme=_THEME,
+        css_paths=Path(__file__).with_name("page.css"),
+        footer_links=[],
+        max_file_size=UPLOAD_BYTES,
+        show_error=False,
+        run_history=False,
+        enable_monitoring=False,
+        mcp_server=False,
+        ssr_mode=False,
+        pwa=False,
+    )
+    return application
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for each in _USUAL_PORTS if port is None else [port]:
+        try:
+            return socket.create_server((host, each), family=family)
+        except OSError as error:
+            reason = str(error.strerror).partition(" (")[0]
+    raise EmpbotError(
+        f"cannot listen on {host}, port {port or _USUAL_PORTS[0]}; try another --host or --port"
+        f" ({reason})"
+    )
+
+
+class Server:
+    """Starts in the background. With no port, it takes the first free one from 7860."""
+
+    def __init__(
+        self,
+        models: Models,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        key: str | None = None,
+    ) -> None:
+        listener = _listen(host, port)
+        if not key and not is_loopback(host):
+            logging.getLogger("empbot").warning(
+                "Anyone who can reach %s can use this server. Set EMPBOT_KEY to guard it.", host
+            )
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
+            host, f"[{host}]" if ":" in host else host
         )
-    except OSError as error:
-        raise EmpbotError(
-            f"cannot listen on {host}, port {port or 7860}; try another --host or --port"
-            f" ({first_line(error).split('.')[0]})"
-        ) from error
-    return page
+        self.url = f"http://{name}:{listener.getsockname()[1]}/"
+        config = uvicorn.Config(
+            Guard(_application(models), key, host),
+            log_level="warning",
+            limit_concurrency=_CONNECTIONS,
+            timeout_graceful_shutdown=2,
+            ws="none",
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._thread.start()
+        while not self._server.started:
+            if not self._thread.is_alive():
+                raise EmpbotError("the server did not start; the lines above say why")
+            time.sleep(0.02)
+
+    def wait(self) -> None:
+        """Until Ctrl+C."""
+        try:
+            while self._thread.is_alive():
+                time.sleep(0.2)
+        except KeyboardInterrupt:
+            self.close()
+
+    def close(self) -> None:
+        self._server.should_exit = True
+        self._thread.join()

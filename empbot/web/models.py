@@ -1,0 +1,43 @@
+"""The models that the page and the API share, and the limits of both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from empbot.chat.chatbot import DEFAULT_MODEL, Chatbot
+from empbot.chat.reply import Reply
+from empbot.conversation import Turn
+from empbot.scoring.critic import Critic
+from empbot.scoring.emotions import EmotionClassifier
+
+MOST_CHARACTERS = 50_000
+"""In one message."""
+WAITING = 32
+"""The most requests in a queue."""
+
+
+@dataclass(frozen=True)
+class Models:
+    bot: Chatbot
+    critic: Critic
+    emotions: EmotionClassifier
+    name: str = DEFAULT_MODEL
+    candidates: int = 8
+
+    @classmethod
+    def load(
+        cls,
+        model: str | None = None,
+        critic: str = "critic",
+        candidates: int = 8,
+        region: str | None = None,
+        device: str = "auto",
+    ) -> Self:
+        judge = Critic.load(critic, device=device)
+        bot = Chatbot.load(model, critic=judge, region=region, device=device)
+        name = Path(model or DEFAULT_MODEL).name
+        return cls(bot, judge, EmotionClassifier.load(device=device), name, candidates)
+
+    def reply(self, turns: Sequence[Turn], seed: int | None = None) -> Reply:
+        return self.bot.reply(turns, seed=seed, candidates=self.candidates)

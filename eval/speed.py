@@ -1,0 +1,192 @@
+"""The fast path beside plain transformers in fp32: python eval/speed.py -o eval/results/speed.json
+
+It also measures what the fast path costs in quality, on validation turns.
+"""
+
+import csv
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean, median
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import numpy as np
+import onnx
+import torch
+import typer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+
+from empbot import Chatbot, Critic
+from empbot.chat.candidates import SAMPLING
+from empbot.conversation import Exchange
+from empbot.corpora.empathetic_dialogues import listener_turns
+from empbot.formats.atomic import write_text
+from empbot.models.checkpoint import Checkpoint
+from empbot.models.engine import ReplyModel, load_generator
+from empbot.models.fast.cache import converted
+from empbot.models.fast.session import thread_count
+from empbot.models.hub import pretrained
+
+FAST, PLAIN = "cpu", "cpu-fp32"
+Figures = dict[str, Any]
+FIRST_REPLY = "import empbot; empbot.Chatbot.load(device='{}').reply('My dog died.', seed=0)"
+PLAIN_LOAD = "import empbot; empbot.Chatbot.load(device='cpu-fp32')"
+LONG_CHAT = """import empbot
+bot, said = empbot.Chatbot.load(device="cpu"), []
+for day in range(12):
+    said.append(f"Day {day} was long and I could not stop thinking about the move. " * 3)
+    said.append(bot.reply(said).text)
+"""
+# Started from here, a command would count this process's memory as its own.
+MEASURED = """import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """A Python command's seconds and peak megabytes."""
+    line = [sys.executable, "-c", MEASURED, sys.executable, *map(str, arguments)]
+    took, peak = map(float, subprocess.check_output(line).split())
+    return took, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def against(fast: float, plain: float) -> Figures:
+    return {"seconds": fast, "baseline_seconds": plain, "times_faster": plain / fast}
+
+
+def chat_turn(turns: Sequence[Exchange], fast: ReplyModel, plain: ReplyModel) -> Figures:
+    bots = [Chatbot.load(device=device) for device in (FAST, PLAIN)]
+    for bot in bots:
+        bot.reply("A first turn, which is not timed.")
+    rows = []
+    for turn in turns:
+        reply = bots[0].reply(turn.context, seed=0)
+        length = len(fast.prompts.reply_ids(reply.text))
+        same_length = replace(SAMPLING, min_tokens=length, max_tokens=length)
+        single = seconds(plain.draft, plain.prompts.prompt_ids(turn.context), 1, same_length, 0)
+        rows.append([*(seconds(bot.reply, turn.context, seed=0) for bot in bots), single])
+    ours, same, single = np.mean(rows, axis=0).tolist()
+    return {"same_work": against(ours, same), "one_unranked_reply": against(ours, single)}
+
+
+def decoder(fast: ReplyModel, turn: Exchange) -> Figures:
+    """The floor is one pass over as many bytes as a step's weights, at this machine's bandwidth."""
+    prompt, hot = fast.prompts.prompt_ids(turn.context), replace(SAMPLING, temperature=5)
+
+    def token_ms(rows: int) -> float:
+        short, long = (
+            median(
+                seconds(fast.draft, prompt, rows, replace(hot, min_tokens=n, max_tokens=n), 0)
+                for _ in range(3)
+            )
+            for n in (4, 24)
+        )
+        return 1000 * (long - short) / 20
+
+    folder = converted(Checkpoint.open("chat", "generator")) or Path()
+    tensors = onnx.load(folder / "writer.onnx", load_external_data=False).graph.initializer
+    size = sum(math.prod(t.dims) for t in tensors if t.data_type == onnx.TensorProto.INT8)
+    memory = torch.ones(size // 4)
+    return {
+        "weights_mb": size / 1e6,
+        "ms_per_token": {"1 reply": token_ms(1), "8 replies": token_ms(8)},
+        "bandwidth_floor_ms": 1000 * median(seconds(memory.sum) for _ in range(20)),
+    }
+
+
+def scoring(turns: Sequence[Exchange]) -> Figures:
+    base = Checkpoint.open("critic", "critic").manifest.base_model
+    classify = pipeline(
+        "text-classification",
+        pretrained(AutoModelForSequenceClassification, base),
+        tokenizer=pretrained(AutoTokenizer, base),
+        device="cpu",
+    )
+    contexts, replies = [turn.context[-1].text for turn in turns], [turn.reply for turn in turns]
+    pairs = [{"text": c, "text_pair": r} for c, r in zip(contexts, replies, strict=True)]
+    ours = seconds(Critic.load(device=FAST).score_many, replies, contexts)
+    return {"pairs": len(pairs), **against(ours, seconds(classify, pairs, batch_size=32))}
+
+
+def growth(turns: Sequence[Exchange]) -> Figures:
+    runs = {}
+    with TemporaryDirectory() as folder:
+        for count in (len(turns) // 10, len(turns)):
+            with (path := Path(folder) / f"{count}.csv").open("w", encoding="utf-8") as file:
+                rows = ((turn.context[-1].text, turn.reply) for turn in turns[:count])
+                csv.writer(file).writerows([("context", "reply"), *rows])
+            took, peak = command("-m", "empbot", "score", path, "-o", path.with_suffix(".jsonl"))
+            runs[f"{count} rows"] = {"seconds": took, "peak_mb": peak}
+    return runs
+
+
+def quality(turns: Sequence[Exchange], *generators: ReplyModel) -> Figures:
+    def perplexity(model: ReplyModel) -> float:
+        pairs = [
+            (model.prompts.prompt_ids(t.context), model.prompts.reply_ids(t.reply)) for t in turns
+        ]
+        nats = sum(model.surprise(prompt, [reply])[0][0] for prompt, reply in pairs)
+        return math.exp(nats / sum(len(reply) for _, reply in pairs))
+
+    critic, exact = Critic.load(device=FAST), Critic.load(device=PLAIN)
+    pairs = [turn.reply for turn in turns], [turn.context_texts for turn in turns]
+    scores, reference = (np.array([s.score for s in c.score_many(*pairs)]) for c in (critic, exact))
+    alone = np.array([critic.score(*pair).score for pair in zip(*pairs, strict=True)])
+    return {
+        "turns": len(turns),
+        "perplexity": dict(zip(("fast", "fp32"), map(perplexity, generators), strict=True)),
+        "score_correlation": np.corrcoef(scores, reference)[0, 1],
+        "mean_score_difference": fmean(abs(scores - reference)),
+        "largest_change_when_batched": abs(scores - alone).max(),
+    }
+
+
+def main(
+    data: Annotated[Path | None, typer.Option(envvar="EMPBOT_DATA")] = None,
+    pairs: int = 2000,
+    output: Annotated[Path | None, typer.Option("--output", "-o")] = None,
+) -> None:
+    turns = listener_turns(data, "valid")
+    generators = [load_generator(Checkpoint.open("chat", "generator"), d) for d in (FAST, PLAIN)]
+    figures = {
+        "threads": {
+            "fast": thread_count(),
+            "torch": torch.get_num_threads(),
+            "cores": os.cpu_count(),
+        },
+        "chat_turn": chat_turn(turns[::480], *generators),
+        "decoder": decoder(generators[0], turns[0]),
+        "scoring": scoring(turns[:pairs]),
+        "start": against(
+            *(
+                median(command("-c", s)[0] for _ in range(3))
+                for s in (FIRST_REPLY.format(FAST), PLAIN_LOAD)
+            )
+        ),
+        "chat_peak_mb": command("-c", LONG_CHAT)[1],
+        "growth": growth(turns[:pairs]),
+        "quality": quality(turns[::40], *generators),
+    }
+    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 4))
+    print(text := json.dumps(rounded, indent=2))
+    if output:
+        write_text(output, text + "\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)
