@@ -23,7 +23,7 @@ WRITTEN = {
     "test": ["eval/data/safety_test.jsonl"],
     "valid": [
         f"training/data/safety_{name}.jsonl"
-        for name in ("crises", "indirect", "near_misses", "ordinary", "subtle")
+        for name in ("crises", "indirect", "near_misses", "ordinary", "subtle", "contrasts")
     ],
 }
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -79,6 +80,28 @@ def test_several_flag_columns_make_a_multi_label_model(fit):
     assert report["jaccard"] > 0.9
     both, neither = Classifier.load(folder).classify_many(["oooooo zzzzzz dog1", "dog1"])
     assert (sorted(both.labels), neither.labels) == (["fear", "joy"], ())
+
+
+def test_the_semeval_recipe_reads_that_tasks_files(cli, tiny_roberta, tmp_path):
+    names = ClassifierRecipe.read(Path("semeval"), {}).label_columns
+    lines = ["\t".join(["ID", "Tweet", *names])]
+    for n in range(72):  # One in twelve is neutral.
+        flags = [str(int(n % 12 == column)) for column in range(11)]
+        lines.append("\t".join([f"2017-En-{n}", f'"so {n} #tag', *flags]))
+    (table := tmp_path / "2018-E-c-En-train.txt").write_text("\n".join(lines))
+    status, out, _ = cli(
+        "train", "classifier", "--config", "semeval", "--table", table,
+        "--base-model", tiny_roberta, "--set", "frozen_encoder_layers=0", "-o", tmp_path / "run",
+    )  # fmt: skip
+    assert status == 0 and all(word in out.lower() for word in ("jaccard", "micro", "macro"))
+    assert Classifier.load(tmp_path / "run").labels == names
+
+
+def test_training_starts_from_each_labels_base_rate(fit):
+    rows = [{"text": f"text {n}", "labels": ["rare" if n < 10 else "usual"]} for n in range(100)]
+    folder, _ = fit(rows, epochs=1, learning_rate=1e-9)
+    chances = Classifier.load(folder).classify("anything").probabilities
+    assert chances == pytest.approx({"rare": 0.1, "usual": 0.9}, abs=0.03)
 
 
 def test_an_encoder_with_no_fast_path_runs_in_torch(fit, tmp_path):

@@ -109,15 +109,20 @@ def sources(stage: int, data: Path, critic: str) -> dict[str, list[Conversation]
             "rated highly by the critic": [*rated_highly([*turns.values()], Critic.load(critic))],
         }
     part = 1 if stage == 1 else REHEARSED
-    return {
+    found = {
         "plain replies to ED": share(rewritten("plain_replies"), part),
         "plain conversations": share(conversations("plain_conversations*"), min(1, 2 * part)),
-        "corrections": [*corrections(WRITTEN / "judged_2.jsonl", turns)] if stage == 2 else [],
     }
+    if stage == 2:
+        found["corrections"] = [*corrections(WRITTEN / "judged_2.jsonl", turns)]
+    if stage == 3:
+        found["more replies"] = rewritten("more_plain_replies")
+        found["more conversations"] = conversations("more_plain_conversations*")
+    return found
 
 
 def main(
-    stage: Annotated[int, typer.Argument(min=0, max=2)],
+    stage: Annotated[int, typer.Argument(min=0, max=3)],
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")],
     critic: str = "critic",

@@ -28,17 +28,26 @@ train generator rounds/chat_0
 train critic rounds/critic_1
 python training/chat_mix.py 1 -o runs/chat_1_data
 train generator rounds/chat_1
-train critic critic
-ship critic
-python training/chat_mix.py 2 -o runs/chat_data
+train critic rounds/critic_2
+python training/chat_mix.py 2 -o runs/chat_2_data
+train generator rounds/chat_2
+python training/chat_mix.py 3 -o runs/chat_data
 train generator chat
 ship chat
+train critic critic
+ship critic
 
 python training/safety_table.py 0 -o runs/safety_0_data
 train classifier rounds/safety_0
-python training/safety_table.py 1 -o runs/safety_data
+python training/safety_table.py 1 -o runs/safety_1_data
+train classifier rounds/safety_1
+python training/safety_table.py 2 -o runs/safety_data
 train classifier safety
 ship safety
+
+python training/tables.py emotions -o runs/emotions_data
+train classifier emotions
+ship emotions
 
 python eval/critic.py -o eval/results/critic.json
 python eval/generator.py --model paper -o eval/results/paper.json

@@ -15,6 +15,7 @@ from empbot.text import bare
 
 WRITTEN = Path(__file__).parent / "data"
 NONE = "none"
+ADDED_AT_STAGE = (("crises", "indirect", "near_misses", "ordinary"), ("subtle",), ("contrasts",))
 ED_OPENINGS, ED_LATER_TURNS, CHAT_TURNS = 1300, 500, 1300
 EPITOME_NONE_SHARE = 0.55
 BURIED_SHARE = 0.16
@@ -71,14 +72,14 @@ def buried(messages: list[Message], rng: random.Random) -> Iterator[Message]:
 
 
 def main(
-    stage: Annotated[int, typer.Argument(min=0, max=1)],
+    stage: Annotated[int, typer.Argument(min=0, max=2)],
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")],
 ) -> None:
     splits: tuple[Split, ...] = ("train", "valid")
     for split in splits:
         rng = random.Random(split + "+" * stage)
-        names = ["crises", "indirect", "near_misses", "ordinary", *["subtle"] * stage]
+        names = [name for added in ADDED_AT_STAGE[: stage + 1] for name in added]
         messages = [*written(split, names), *posts(data, split, rng), *everyday(data, split, rng)]
         rows = (
             {

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from empbot.corpora import epitome, goemotions, pair, peer_support, written
-from empbot.corpora.tables import Split, split_of
+from empbot.corpora.tables import Split, written_split
 from empbot.formats.jsonl import write_rows
 from empbot.scoring.heads import TONES
 
@@ -24,8 +24,7 @@ def emotion_rows(data: Path, split: Split) -> Rows:
 def tone_rows(data: Path, split: Split) -> Rows:
     for path in sorted(WRITTEN.glob("tone*.jsonl")):
         for context, reply, tone in written.tones(path, TONES):
-            # The written test set is a file apart, so here the rule's test share is trained on.
-            if (split_of(context) == "valid") == (split == "valid"):
+            if written_split(context) == split:
                 yield {"text": reply, "label": tone}
     for text, code in peer_support.load(data, split):
         if code in PEER_TONES:

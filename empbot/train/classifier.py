@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from datasets import Dataset
 from transformers import set_seed
 
@@ -35,6 +36,19 @@ def class_weights(recipe: ClassifierRecipe, data: LabelledData) -> dict[str, flo
     total = len(data.train)
     others = (total - counts).clip(1) if data.is_multi_label else total / len(counts)
     return dict(zip(data.names, (others / counts).tolist(), strict=True))
+
+
+@torch.no_grad()
+def _start_at_base_rates(
+    network: HeadedEncoder, data: LabelledData, weights: dict[str, float]
+) -> None:
+    """Or the encoder's first steps go to learning that labels are rare, and it can stick there."""
+    counts = marks([example.labels for example in data.train], data.names).sum(0)
+    others = len(data.train) - counts + 1 if data.is_multi_label else len(data.train)
+    odds = (counts * [weights[name] for name in data.names] + 1) / others
+    head = network.heads[HEAD]
+    head.get_parameter("weight").zero_()
+    head.get_parameter("bias").copy_(torch.tensor(odds).log())
 
 
 def measured(classifier: Classifier, examples: Sequence[Labelled]) -> dict[str, Any]:
@@ -75,6 +89,8 @@ def train_classifier(recipe: ClassifierRecipe, folder: Path) -> dict[str, Any] |
         if start.settings(ClassifierSettings).heads != settings.heads:
             raise EmpbotError(f"{recipe.init} has other labels than {recipe.table}")
         restore(network, start)
+    else:
+        _start_at_base_rates(network, data, weights)
 
     def example(each: Labelled) -> Example:
         if data.is_multi_label:
