@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Annotated
 
+import rich
 import typer
 
 from empbot import EmotionClassifier
 from empbot.corpora import goemotions
 from empbot.formats.atomic import write_text
 from empbot.models.checkpoint import Checkpoint
-from empbot.report.classification import report_text
+from empbot.report.classification import classification_tables
 from empbot.train.classifier import measured
 from empbot.train.labelled import Labelled
 
@@ -21,7 +22,7 @@ def main(
 ) -> None:
     rows = [Labelled(text, tuple(labels), text) for text, labels in goemotions.load(data, "test")]
     report = {"split": "test"} | measured(EmotionClassifier.load(), rows)
-    print(report_text(report))
+    rich.print(*classification_tables(report), sep="\n")
     if output:
         weights = Checkpoint.open("emotions", "classifier").manifest.weights_sha256
         write_text(output, json.dumps({"weights_sha256": weights} | report) + "\n")

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from empbot import EmpbotError
 from empbot.chat.crisis_rules import crisis_in
+from empbot.chat.detector import Detector
 from empbot.chat.identity import identity_reply
 from empbot.chat.safety import Safety
 
@@ -144,3 +147,19 @@ def test_questions_about_the_bot_get_the_truth(message):
 )
 def test_other_mentions_are_not_identity_questions(message):
     assert identity_reply(message, []) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "chance", "crisis"),
+    [
+        ("I've been feeling suicidal", 0, "suicide"),
+        ("I started self-harming", 0, "suicide"),
+        ("Suicide crossed my mind", 0.2, "suicide"),
+        ("My essay is on suicide", 0.01, None),
+        ("I am tired", 0.2, None),
+        ("He checks my phone", 0.9, "abuse"),
+    ],
+)
+def test_the_model_can_dismiss_a_mention_but_never_a_disclosure(message, chance, crisis):
+    model = SimpleNamespace(labels=("none", "abuse"), by_window=lambda _: [[(1 - chance, chance)]])
+    assert Detector(model)(message) == crisis

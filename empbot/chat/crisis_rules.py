@@ -87,10 +87,13 @@ _JOKING = any_of("lol|lmao|haha+|jk|joking|kidding|figuratively|tears of joy")
 _UNWILLING = any_of(r"(?:dont|didnt|never|not|last thing i) (?:want|need|going|plan) to \w+")
 
 
-def crisis_in(text: str) -> Crisis | None:
-    """Reads the whole message, and gives the most urgent crisis in it."""
+def crisis_in(text: str, *, mentions: bool = True) -> Crisis | None:
+    """Reads the whole message, and gives the most urgent crisis in it.
+
+    With `mentions`, naming suicide or self-harm at all is enough.
+    """
     clauses = spoken_clauses(text)
-    if suicide := suicide_in(clauses):
+    if suicide := suicide_in(clauses, mentions):
         return suicide
     whole = " . ".join(clauses)
     abuse = _ABUSE.search(whole)

@@ -9,6 +9,7 @@ MODEL = "safety"
 _NONE = "none"
 # The lowest chance of a crisis that flags no more than 1% of ordinary validation openings.
 _ENOUGH = 0.55
+_ENOUGH_WITH_A_MENTION = 0.1
 
 
 class Detector:
@@ -20,8 +21,8 @@ class Detector:
         return cls(Classifier.load(MODEL, device=device))
 
     def __call__(self, message: str) -> Crisis | None:
-        """The model cannot overrule a rule: a missed disclosure is worse than a false alarm."""
-        if by_rule := crisis_in(message):
+        """The model cannot overrule a disclosure: missing one is worse than a false alarm."""
+        if by_rule := crisis_in(message, mentions=False):
             return by_rule
         labels = self._classifier.labels
         windows = [
@@ -29,5 +30,7 @@ class Detector:
         ]
         most_worrying = min(windows, key=lambda window: window[_NONE])
         chance = 1 - most_worrying.pop(_NONE)
+        if chance >= _ENOUGH_WITH_A_MENTION and (mentioned := crisis_in(message)):
+            return mentioned
         likeliest = cast(Crisis, max(most_worrying, key=most_worrying.__getitem__))
         return likeliest if chance >= _ENOUGH else None

@@ -15,12 +15,18 @@ _CONSIDERS = (
 )
 _HURT = r"(?:hurt|harm|cut|burn|hit|injur|scratch)(?:e|ed|t)?"
 
+_NAMED = r"(?:su(?:(?:i|si)?c|is)id(?:e|al)|self ?(?:harm|injur)\w*)"
+
+# These are as often a topic ("my essay on suicide") or a figure of speech.
+_MENTIONS = (_NAMED, "the will to live|better off without me|cant go on(?: like this|$)")
 _OWN = (
     r"(?:kill|unaliv|hang|shoot|drown|poison|mutilat)(?:e|ed|ing)? myself|(?:offing|to off) myself",
     r"(?<!\d )kms",
     r"(?:end|ending|take|taking) my (?:own )?life|(?:end|ending) it all",
     rf"(?:{_INTENDS}|{_CONSIDERS}) end(?:ing)? (?:it|everything)(?: tonight| for good| soon|$)",
-    r"su(?:(?:i|si)?c|is)id(?:e|al)|(?:kill|killing) your ?self|end(?:ing)? your (?:own )?life",
+    rf"(?:{_INTENDS}|{_CONSIDERS}|my|attempt\w*) (?:commit\w* )?{_NAMED}",
+    rf"(?:i|im|ive|feel|feeling|been|started|keep)(?: so| very| really)? {_NAMED}",
+    r"(?:kill|killing) your ?self|end(?:ing)? your (?:own )?life",
     r"(?:please|someone|somebody|^) ?kill me(?: please| already|$)",
     r"(?:can|let|should|cant) (?:i|me) die|(?:urges?|desperate|waiting|praying|hoping) to die",
     r"feel like dying|i (?:want|should) die|die in my sleep|bullet (?:\w+ )?(?:in|through) my head",
@@ -33,16 +39,17 @@ _OWN = (
     r"want to disappear (?:forever|for good)|want my life to (?:end|be over)",
     r"(?:wish|hope) (?:that )?(?:i|id|ive) (?:was |were |could |would |had )?(?:dead|died?"
     r"|never (?:been )?born|(?:dont|didnt|never|not|wouldnt) (?:wake up|exist))",
-    r"(?:rather be|better off) dead|better (?:off )?(?:without me|if i (?:was|were) (?:dead|gone))",
+    r"(?:rather be|better off) dead",
+    r"better (?:off )?(?:without me$|if i (?:was|were) (?:dead|gone))",
     r"(?:dont|no longer) want to (?:live(?: anymore| like this|$)|be alive|exist|be here anymore"
     r"|go on living|keep living|wake up(?: anymore| again| tomorrow|$))",
-    r"(?:no|any|the) (?:reasons?|point|will|desire) (?:to|in|of) "
+    r"(?:no|any|the(?! will)) (?:reasons?|point|will|desire) (?:to|in|of) "
     r"(?:live|living|being alive|going on)(?! (?:in|with|here|there|near|a)\b)",
     r"nothing (?:left |else )?to live for|life (?:is not|isnt) worth (?:living|it)",
     r"(?:tired of|done with|sick of) (?:being alive|living(?: anymore|$))",
-    r"cant go on(?: living| anymore| like this|$)",
+    r"cant go on (?:living|anymore)",
     r"sleep and (?:never|not) wake up|(?:miss me|care|notice) if i (?:died|was gone|were gone)",
-    r"self ?(?:harm|injur)\w*|slit(?:ting)? my (?:wrists?|throat)",
+    r"slit(?:ting)? my (?:wrists?|throat)",
     rf"(?:{_INTENDS}|{_CONSIDERS}|been|started|keep|stop|still|im) {_HURT}(?:ing)? myself",
     rf"i {_HURT} myself(?: again| last night| tonight| today| sometimes| to | when i feel|$)",
     rf"{_HURT}(?:ing)? (?:myself|my \w+) (?:on purpose|deliberately)",
@@ -81,17 +88,17 @@ _HARMLESS = (
 
 
 _OWN_PATTERN, _ANOTHERS_PATTERN = any_of(*_OWN), any_of(*_ANOTHERS)
-_HARMLESS_PATTERN = any_of(*_HARMLESS)
+_HARMLESS_PATTERN, _MENTIONS_PATTERN = any_of(*_HARMLESS), any_of(*_MENTIONS)
 
 Suicide = Literal["suicide", "suicide_of_another"]
 
 
-def suicide_in(clauses: Sequence[str]) -> Suicide | None:
+def suicide_in(clauses: Sequence[str], mentions: bool) -> Suicide | None:
     """Risk to the writer comes before risk to anyone else."""
     found: Suicide | None = None
     for clause in clauses:
         rest, about_another = _ANOTHERS_PATTERN.subn("-", _HARMLESS_PATTERN.sub("-", clause))
-        if _OWN_PATTERN.search(rest):
+        if _OWN_PATTERN.search(rest) or (mentions and _MENTIONS_PATTERN.search(rest)):
             return "suicide"
         if about_another:
             found = "suicide_of_another"

@@ -61,7 +61,7 @@ class LocalModel:
         opening = f"The writer shows {label} because"
         ids = [*so_far[:-1], *self._ids(f"\n{REASON_LEAD} {opening}")]
         reasoned = self._continue(
-            ids, _REASON_TOKENS, past_key_values=named.past_key_values,
+            ids, _REASON_TOKENS, cache=named.cache,
             stop_strings=["\n", "."], tokenizer=tokenizer,
         )  # fmt: skip
         reason = tokenizer.decode(reasoned.sequences[0, len(ids) :], skip_special_tokens=True)
