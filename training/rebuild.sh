@@ -53,3 +53,5 @@ python eval/critic.py -o eval/results/critic.json
 python eval/generator.py --model paper -o eval/results/paper.json
 python eval/generator.py --model chat --every 5 -o eval/results/chat.json
 python eval/safety.py -o eval/results/safety.json
+python eval/emotions.py -o eval/results/emotions.json
+python eval/skills.py -o eval/results/skills.json
