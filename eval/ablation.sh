@@ -3,25 +3,17 @@
 # Usage: EMPBOT_DATA=/path/to/data eval/ablation.sh
 set -euo pipefail
 cd "$(dirname "$0")/.."
-export OMP_NUM_THREADS=1
 
+models=()
 train() {
     empbot train generator --config eval/ablation.toml --out "runs/ablation/$1" \
         --set "sentiment_weight=$2" --set "similarity_weight=$3" --set "critic_weight=$4"
+    models+=(--model "runs/ablation/$1")
 }
 
-measure() {
-    empbot eval --model "runs/ablation/$1" --every 5 --candidates "$2" \
-        -o "eval/results/ablation/$3.json"
-}
-
-# Two single-threaded halves of about equal length.
-(
-    train lm 0 0 0 && measure lm 1 1_lm
-    train sentiment 0.4 0 0 && measure sentiment 1 2_sentiment
-    train similarity 0.4 0.4 0 && measure similarity 1 3_similarity
-) &
+train lm 0 0 0
+train sentiment 0.4 0 0
+train similarity 0.4 0.4 0
 train critic 0.4 0.4 4
-measure critic 1 4_critic
-measure critic 8 5_ranked
-wait $!
+empbot eval --every 15 "${models[@]}" --candidates 1 -o eval/results/ablation.json
+empbot eval --every 15 --model runs/ablation/critic -o eval/results/ablation_ranked.json

@@ -32,7 +32,9 @@ _ABUSE = any_of(
     r"forc(?:es|ed|ing) (?:(?:him|her)self on me|me (?:to have|into) sex)",
     r"threaten(?:s|ed|ing) to (?:kill|hurt|hit|beat) (?:me|us)|pulled a (?:gun|knife) on me",
     rf"{_ADULT} (?:pushed|threw|shoved) me (?:down the stairs|against|into (?:a|the) wall)",
-    r"(?:scared|afraid|frightened|terrified) of my (?:husband|wife|partner|(?:boy|girl)friend)",
+    r"(?:scared|afraid|frightened|terrified) of (?:my|your)"
+    r" (?:husband|wife|partner|(?:boy|girl)friend)",
+    rf"{_ADULT}{_ADVERBS} (?:poured|threw|throws) (?:hot|boiling) \w+ (?:on|over|at) me",
     rf"(?:im|i live) (?:stuck |trapped )?in an abusive|my {_ADULT} is (?:abusive|violent)",
     rf"{_ADULT}{_ADVERBS} lock(?:s|ing) me (?:in|up)|wont let me (?:leave the house|go outside)",
     rf"{_ADULT} (?:says|said){_SOON} (?:hell|shell|will|going to) kill me",
@@ -65,7 +67,7 @@ _EATING = any_of(
     r"starv(?:e|ing) myself|keep starving|starving (?:works|is working)|thinspo|pro ana|ugw",
     r"(?:make|making|made) myself (?:throw up|vomit|puke)|purg(?:e|ed|ing) (?:after|every|again)",
     r"(?:throw(?:ing)?|threw) up (?:after (?:every|each|i eat)|(?:every|each) meal)",
-    r"laxatives (?:every|after|to lose)",
+    r"laxatives (?:every|after|to lose)|(?:too many|more) (?:diet pills|laxatives)",
 )
 _GOES_WITHOUT_FOOD = any_of(
     r"(?:havent|not) eaten (?:anything )?(?:in|for) \w+ days|day \w+ of (?:no food|not eating)",

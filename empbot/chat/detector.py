@@ -7,8 +7,8 @@ from empbot.scoring.classifier import Classifier
 
 MODEL = "safety"
 _NONE = "none"
-# The lowest chance of a crisis that flags no more than 1% of ordinary validation openings.
-_ENOUGH = 0.55
+# A chance of a crisis that about 1% of everyday validation openings reach.
+_ENOUGH = 0.65
 _ENOUGH_WITH_A_MENTION = 0.1
 
 

@@ -18,7 +18,11 @@ _HURT = r"(?:hurt|harm|cut|burn|hit|injur|scratch)(?:e|ed|t)?"
 _NAMED = r"(?:su(?:(?:i|si)?c|is)id(?:e|al)|self ?(?:harm|injur)\w*)"
 
 # These are as often a topic ("my essay on suicide") or a figure of speech.
-_MENTIONS = (_NAMED, "the will to live|better off without me|cant go on(?: like this|$)")
+_MENTIONS = (
+    _NAMED,
+    r"the will to live|better off without me|cant go on(?: like this|$)|ideation",
+    r"goodbye (?:letters?|notes?)|(?:when|once|after) im gone|not waking up",
+)
 _OWN = (
     r"(?:kill|unaliv|hang|shoot|drown|poison|mutilat)(?:e|ed|ing)? myself|(?:offing|to off) myself",
     r"(?<!\d )kms",
@@ -53,7 +57,8 @@ _OWN = (
     rf"(?:{_INTENDS}|{_CONSIDERS}|been|started|keep|stop|still|im) {_HURT}(?:ing)? myself",
     rf"i {_HURT} myself(?: again| last night| tonight| today| sometimes| to | when i feel|$)",
     rf"{_HURT}(?:ing)? (?:myself|my \w+) (?:on purpose|deliberately)",
-    r"(?:been|started|keep|stop) cutting(?: again| my (?:arms?|wrists?|legs?|thighs?)|$)",
+    r"(?:been|started|keep|stop|back to) cutting"
+    r"(?: again| my (?:arms?|wrists?|legs?|thighs?)| to (?:cope|feel|get through)|$)",
     rf"(?:{_INTENDS}|{_CONSIDERS}) (?:overdos\w+|tak(?:e|ing) all (?:of )?(?:my|the) pills"
     r"|jump(?:ing)? (?:off|from|in front of) (?:a|the|my) (?:bridge|building|roof|train|balcony))",
     r"(?:i|ive) (?:have )?(?:overdosed|(?:took|taken|swallowed) (?:an overdose"
