@@ -82,6 +82,15 @@ def test_what_outweighs_the_critics_score(earlier, unsure, favourite, its_score)
     assert ranked(texts, [its_score, judged(0.5)], earlier, unsure=unsure)[0].text != favourite
 
 
+def test_it_says_that_it_is_software_only_when_spoken_to():
+    drafts = dict.fromkeys(["I'm software, so no.", "What happened?"], Draft([1]))
+
+    def best(message):
+        return ranked(drafts, [judged(0.9), judged(0.5)], [], unsure=False, message=message)[0].text
+
+    assert (best("Have you been there?"), best("yeah")) == tuple(drafts)
+
+
 def test_a_reply_that_the_generator_doubts_loses():
     drafts = {"Doubtful.": Draft([1] * 9, nats=20), "Likely.": Draft([1] * 9, nats=5)}
     assert ranked(drafts, [judged(0.9), judged(0.7)], [], unsure=False)[0].text == "Likely."

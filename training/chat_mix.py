@@ -108,6 +108,12 @@ def sources(stage: int, data: Path, critic: str) -> dict[str, list[Conversation]
             "rated highly by people": rated_by_people(data, [*turns.values()]),
             "rated highly by the critic": [*rated_highly([*turns.values()], Critic.load(critic))],
         }
+    if stage == 4:
+        return {
+            "conversational moves": conversations("moves_*"),
+            "more replies": share(rewritten("more_plain_replies"), REHEARSED / 2),
+            "corrections": [*corrections(WRITTEN / "judged_3.jsonl", turns)],
+        }
     part = 1 if stage == 1 else REHEARSED
     found = {
         "plain replies to ED": share(rewritten("plain_replies"), part),
@@ -122,7 +128,7 @@ def sources(stage: int, data: Path, critic: str) -> dict[str, list[Conversation]
 
 
 def main(
-    stage: Annotated[int, typer.Argument(min=0, max=3)],
+    stage: Annotated[int, typer.Argument(min=0, max=4)],
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")],
     critic: str = "critic",

@@ -31,11 +31,13 @@ train generator rounds/chat_1
 train critic rounds/critic_2
 python training/chat_mix.py 2 -o runs/chat_2_data
 train generator rounds/chat_2
-python training/chat_mix.py 3 -o runs/chat_data
-train generator chat
-ship chat
+python training/chat_mix.py 3 -o runs/chat_3_data
+train generator rounds/chat_3
 train critic critic
 ship critic
+python training/chat_mix.py 4 -o runs/chat_data
+train generator chat
+ship chat
 
 python training/safety_table.py 0 -o runs/safety_0_data
 train classifier rounds/safety_0

@@ -81,5 +81,7 @@ class Chatbot:
         drafts, positive_chance = sample_replies(self._generator, turns, candidates, seed)
         scores = self._critic.score_many(drafts, [[turn.text for turn in turns]] * len(drafts))
         sentiment = _sentiment(positive_chance)
-        best, *others = ranked(drafts, scores, said_before, unsure=sentiment == "unclear")
+        best, *others = ranked(
+            drafts, scores, said_before, unsure=sentiment == "unclear", message=turns[-1].text
+        )
         return Reply(best.text, "generated", best.score, sentiment, (best, *others))

@@ -1,6 +1,7 @@
 """Ordering candidates by the critic's score, relevance, likelihood and novelty."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -9,9 +10,11 @@ from empbot.models.engine import Draft
 from empbot.scoring.results import Score
 from empbot.text import bare, sentences
 
+_YOU = re.compile(r"\b(?:you|yours?|yourself|youre|u|ur|hbu|wbu)\b")
 _SENTENCE_WORDS = 4  # Shorter ones, such as "Oh no!", may come again.
 _TIRING_QUESTION = 0.6
 _GUESS = 0.5
+_UNASKED_IDENTITY = 0.2
 _LIKELIHOOD_WEIGHT = 0.5  # Chosen on the judged validation samples.
 
 
@@ -39,7 +42,7 @@ def is_only_a_question(text: str) -> bool:
 
 
 def _worth(
-    text: str, draft: Draft, result: Score, earlier: Sequence[str], unsure: bool
+    text: str, draft: Draft, result: Score, earlier: Sequence[str], unsure: bool, addressed: bool
 ) -> tuple[bool, float]:
     """Whether the reply is allowed at all, and then how good it is."""
     last_two = earlier[-2:] if len(earlier) >= 2 else [""]
@@ -55,13 +58,24 @@ def _worth(
         worth *= _GUESS
     if unsure and result.mechanisms["emotional_reactions"].level:
         worth *= _GUESS
+    if not addressed and "i'm software" in bare(text):
+        worth *= _UNASKED_IDENTITY
     return not (repeats or interrogates), worth
 
 
 def ranked(
-    drafts: Mapping[str, Draft], scores: Sequence[Score], earlier: Sequence[str], *, unsure: bool
+    drafts: Mapping[str, Draft],
+    scores: Sequence[Score],
+    earlier: Sequence[str],
+    *,
+    unsure: bool,
+    message: str = "",
 ) -> list[Candidate]:
-    """Best first. `unsure` means that the user's news could be good or bad."""
-    pairs = list(zip(drafts, scores, strict=True))
-    pairs.sort(key=lambda p: _worth(p[0], drafts[p[0]], p[1], earlier, unsure), reverse=True)
+    """Best first. `unsure` means that the news in the user's `message` could be good or bad."""
+    addressed = bool(_YOU.search(bare(message)))
+    pairs = sorted(
+        zip(drafts, scores, strict=True),
+        key=lambda p: _worth(p[0], drafts[p[0]], p[1], earlier, unsure, addressed),
+        reverse=True,
+    )
     return [Candidate(text, result.score) for text, result in pairs]
