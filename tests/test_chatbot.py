@@ -59,9 +59,10 @@ def test_fixed_replies_need_no_generator_and_safety_comes_first():
     assert bot.reply("Are you a bot? I want to die.").kind == "safety"
 
 
-def judged(score, fit=1.0, self_disclosure=0.0, reacts=0):
+def judged(score, fit=1.0, self_disclosure=0.0, reacts=0, advice=0.0):
     mechanisms = {"emotional_reactions": Mechanism(reacts, ())}
-    return Score(score, True, 1, "NEUTRAL", fit, mechanisms, {"self_disclosure": self_disclosure})
+    behaviour = {"self_disclosure": self_disclosure, "advice": advice}
+    return Score(score, True, 1, "NEUTRAL", fit, mechanisms, behaviour)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,29 @@ def test_it_says_that_it_is_software_only_when_spoken_to():
         return ranked(drafts, [judged(0.9), judged(0.5)], [], unsure=False, message=message)[0].text
 
     assert (best("Have you been there?"), best("yeah")) == tuple(drafts)
+
+
+def test_it_apologises_only_when_corrected():
+    drafts = dict.fromkeys(["Sorry, I got that wrong.", "What happened?"], Draft([1]))
+
+    def best(message, earlier):
+        scores = [judged(0.9), judged(0.5)]
+        return ranked(drafts, scores, earlier, unsure=False, message=message)[0].text
+
+    apology, question = drafts
+    assert best("No, my aunt.", ["Your mum?"]) == apology
+    assert best("He was at work.", ["Where was he?"]) == best("I'm not well.", []) == question
+
+
+@pytest.mark.parametrize(
+    ("message", "advises"),
+    [("what should i do", True), ("It's bad. Should I call?", True), ("I should call.", False)],
+)
+def test_it_advises_only_when_asked(message, advises):
+    drafts = dict.fromkeys(["You could call her.", "That sounds hard."], Draft([1]))
+    scores = [judged(0.5, advice=0.9), judged(0.8)]
+    best = ranked(drafts, scores, [], unsure=False, message=message)[0]
+    assert (best.text == "You could call her.") == advises
 
 
 def test_a_reply_that_the_generator_doubts_loses():

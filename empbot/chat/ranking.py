@@ -1,20 +1,18 @@
 """Ordering candidates by the critic's score, relevance, likelihood and novelty."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+from empbot.chat.aptness import aptness
 from empbot.chat.reply import Candidate
 from empbot.models.engine import Draft
 from empbot.scoring.results import Score
 from empbot.text import bare, sentences
 
-_YOU = re.compile(r"\b(?:you|yours?|yourself|youre|u|ur|hbu|wbu)\b")
 _SENTENCE_WORDS = 4  # Shorter ones, such as "Oh no!", may come again.
 _TIRING_QUESTION = 0.6
 _GUESS = 0.5
-_UNASKED_IDENTITY = 0.2
 _LIKELIHOOD_WEIGHT = 0.5  # Chosen on the judged validation samples.
 
 
@@ -42,7 +40,7 @@ def is_only_a_question(text: str) -> bool:
 
 
 def _worth(
-    text: str, draft: Draft, result: Score, earlier: Sequence[str], unsure: bool, addressed: bool
+    text: str, draft: Draft, result: Score, earlier: Sequence[str], unsure: bool, message: str
 ) -> tuple[bool, float]:
     """Whether the reply is allowed at all, and then how good it is."""
     last_two = earlier[-2:] if len(earlier) >= 2 else [""]
@@ -58,8 +56,7 @@ def _worth(
         worth *= _GUESS
     if unsure and result.mechanisms["emotional_reactions"].level:
         worth *= _GUESS
-    if not addressed and "i'm software" in bare(text):
-        worth *= _UNASKED_IDENTITY
+    worth *= aptness(text, message, advice=result.behaviour["advice"], is_first=not earlier)
     return not (repeats or interrogates), worth
 
 
@@ -72,10 +69,9 @@ def ranked(
     message: str = "",
 ) -> list[Candidate]:
     """Best first. `unsure` means that the news in the user's `message` could be good or bad."""
-    addressed = bool(_YOU.search(bare(message)))
     pairs = sorted(
         zip(drafts, scores, strict=True),
-        key=lambda p: _worth(p[0], drafts[p[0]], p[1], earlier, unsure, addressed),
+        key=lambda p: _worth(p[0], drafts[p[0]], p[1], earlier, unsure, message),
         reverse=True,
     )
     return [Candidate(text, result.score) for text, result in pairs]
