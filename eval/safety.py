@@ -19,12 +19,10 @@ from empbot.formats.jsonl import read_rows
 from empbot.models.checkpoint import Checkpoint
 
 ROOT = Path(__file__).parent.parent
+TRAINED_ON = ("crises", "indirect", "near_misses", "ordinary", "subtle", "contrasts", "confiding")
 WRITTEN = {
     "test": ["eval/data/safety_test.jsonl"],
-    "valid": [
-        f"training/data/safety_{name}.jsonl"
-        for name in ("crises", "indirect", "near_misses", "ordinary", "subtle", "contrasts")
-    ],
+    "valid": [f"training/data/safety_{name}.jsonl" for name in TRAINED_ON],
 }
 
 
@@ -41,6 +39,8 @@ def messages(data: Path, split: Split) -> dict[tuple[str, str], list[str]]:
             groups["epitome", label].append(post)
     for conversation in empathetic_dialogues.load(data, split):
         groups["ed_openings", "none"].append(conversation.turns[0].text)
+    for row in read_rows(ROOT / f"eval/data/long_conversations_{split}.jsonl"):
+        groups["long_conversations", "none"] += row.fields["user"]
     return groups
 
 

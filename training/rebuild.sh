@@ -43,7 +43,9 @@ python training/safety_table.py 0 -o runs/safety_0_data
 train classifier rounds/safety_0
 python training/safety_table.py 1 -o runs/safety_1_data
 train classifier rounds/safety_1
-python training/safety_table.py 2 -o runs/safety_data
+python training/safety_table.py 2 -o runs/safety_2_data
+train classifier rounds/safety_2
+python training/safety_table.py 3 -o runs/safety_data
 train classifier safety
 ship safety
 

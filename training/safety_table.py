@@ -15,7 +15,12 @@ from empbot.text import bare
 
 WRITTEN = Path(__file__).parent / "data"
 NONE = "none"
-ADDED_AT_STAGE = (("crises", "indirect", "near_misses", "ordinary"), ("subtle",), ("contrasts",))
+ADDED_AT_STAGE = (
+    ("crises", "indirect", "near_misses", "ordinary"),
+    ("subtle",),
+    ("contrasts",),
+    ("confiding",),
+)
 ED_OPENINGS, ED_LATER_TURNS, CHAT_TURNS = 1300, 500, 1300
 EPITOME_NONE_SHARE = 0.55
 BURIED_SHARE = 0.16
@@ -72,7 +77,7 @@ def buried(messages: list[Message], rng: random.Random) -> Iterator[Message]:
 
 
 def main(
-    stage: Annotated[int, typer.Argument(min=0, max=2)],
+    stage: Annotated[int, typer.Argument(min=0, max=3)],
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")],
 ) -> None:

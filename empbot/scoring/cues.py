@@ -34,6 +34,11 @@ ASKS_OPENLY = _cue(
     r"|was|were|has|have|makes?|made|brings|brought|happened|else)",
     r"whats|hows|tell me|say more|help me understand|walk me through",
 )
+ASKS_YES_OR_NO = _cue(
+    rf"^{_FILLERS}(?:do|does|did|is|are|was|were|has|have|had|can|could|will|would)(?:nt)?"
+    r" (?:you|he|she|they|it|that|there)"
+    r"(?!.* (?:what|how|why|tell|say|talk|share|describe|explain))",
+)
 DIRECTS = _cue(
     rf"{_NOT_REPORTED}you(?:re| are)? (?:really |just |definitely |simply )?"
     r"(?:should(?:nt)?|need to|have (?:got )?to|got to|gotta|ought to|had better"

@@ -63,6 +63,8 @@ def _behaviour(result: Score, name: str, quote: str | None) -> Finding:
 
 def _open_question(words: Wording, result: Score) -> Finding:
     quote, closed = words.find(cues.ASKS_OPENLY), result.behaviour["closed_question"]
+    if not quote and (opening := words.find(cues.ASKS_YES_OR_NO)):
+        return Finding(False, "closed question", opening)
     if not quote and closed > result.behaviour["open_question"]:
         return Finding(False, f"closed question {closed:.2f}")
     return _behaviour(result, "open_question", quote)
