@@ -65,8 +65,11 @@ def test_rationales_are_offsets_into_the_reply_as_given(critic):
 
 def test_the_end_of_a_long_reply_is_read(critic):
     filler = "The office opens at nine and the forms are on the second floor. " * 17
-    reaction = critic.score(filler + KIND, LOSS).mechanisms["emotional_reactions"]
-    assert reaction.level and reaction.spans[-1][0] >= len(filler)
+    without, reaction = (
+        critic.score(filler + end, LOSS).mechanisms["emotional_reactions"] for end in ("", KIND)
+    )
+    assert reaction.level and not without.level
+    assert len(filler) / 2 < reaction.spans[0][0] <= len(filler) < reaction.spans[-1][1]
 
 
 @settings(max_examples=15)

@@ -79,6 +79,8 @@ def test_a_conversation_needs_a_helper():
         (cues.DIRECTS, "Well… You REALLY should rest.", "You REALLY should"),
         (cues.DIRECTS, "What do you think you should do?", None),
         (cues.DIRECTS, "You must be exhausted.", None),
+        (cues.ASKS_YES_OR_NO, "So, didn't they call?", "So, didn't they"),
+        (cues.ASKS_YES_OR_NO, "Could you describe that evening?", None),
         (cues.AGREES, "oh yeah that’s right", "oh yeah that’s right"),
         (cues.AGREES, "Mm-hm.", None),
         (cues.AGREES, "Not exactly.", None),

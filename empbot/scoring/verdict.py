@@ -18,6 +18,9 @@ NEUTRAL_FROM = 0.2
 _NEUTRAL_WORTH = 0.35
 _RATING_SHARE = 0.5
 _RELEVANT_ENOUGH = 0.4
+_NEAR_THE_BEST = 0.6
+
+Span = tuple[int, int]
 
 
 class Calibration(BaseModel, frozen=True):
@@ -76,7 +79,7 @@ def behaviour(windows: Sequence[Reading], name: str, weight: float) -> float:
     return round(weight * chance / (weight * chance + 1 - chance), 4)
 
 
-def word_evidence(windows: Sequence[Reading], name: str) -> tuple[list[tuple[int, int]], Array]:
+def word_evidence(windows: Sequence[Reading], name: str) -> tuple[list[Span], Array]:
     """Each word's offsets, and the probability that it is part of the mechanism's rationale."""
     column = MECHANISMS.index(name)
     tokens = [
@@ -88,13 +91,22 @@ def word_evidence(windows: Sequence[Reading], name: str) -> tuple[list[tuple[int
     return [span for span, _ in words], np.array([np.mean(chances) for _, chances in words])
 
 
+def _by_sentence(windows: Sequence[Reading], words: Sequence[Span], chances: Array) -> Array:
+    """Each word gets its sentence's mean, since people mark whole thoughts and not stray words."""
+    stops = {word.start for window in windows for word in window.words if word.is_stop}
+    sentence = np.cumsum([0, *(start in stops for start, _ in words[:-1])])
+    return np.asarray(np.bincount(sentence, chances) / np.bincount(sentence))[sentence]
+
+
 def mechanism(windows: Sequence[Reading], name: str, calibration: Calibration) -> Mechanism:
     found = level(windows, name, calibration.level_weights.get(name, (1, 1, 1)))
     words, chances = word_evidence(windows, name) if found else ([], np.empty(0))
     if not words:
         return Mechanism(0, ())
-    # A level always comes with evidence: failing the threshold, the words nearest to the best.
-    marked = chances >= min(calibration.span_thresholds.get(name, 0.5), 0.8 * chances.max())
+    chances = _by_sentence(windows, words, chances)
+    # A level always comes with evidence: failing the threshold, the best sentence.
+    enough = min(calibration.span_thresholds.get(name, 0.5), chances.max())
+    marked = chances >= max(enough, _NEAR_THE_BEST * chances.max())
     runs = [list(run) for mark, run in groupby(range(len(words)), lambda i: marked[i]) if mark]
     return Mechanism(found, tuple((words[run[0]][0], words[run[-1]][1]) for run in runs))
 
