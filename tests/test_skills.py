@@ -52,6 +52,11 @@ def test_each_skill_is_found_with_its_evidence(critic, form):
     assert good.overall > bad.overall + 0.3 and sorted(second_look(bad)) == [1, 3]
 
 
+def test_an_order_is_not_taken_for_a_reflection(critic):
+    turn = assess(talk([*LISTENS[:5], "You should just stop buying it."]), critic=critic).turns[-1]
+    assert not shown(turn) and turn.skills["no_directing"].quote == "You should"
+
+
 def test_overall_does_not_grow_with_length(critic):
     once, thrice = (assess(talk([*LISTENS[:2]] * n + [LISTENS[0]]), critic=critic) for n in (1, 3))
     assert thrice.overall == pytest.approx(once.overall, abs=0.03)

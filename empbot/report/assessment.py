@@ -54,7 +54,10 @@ def _tags(turn: AssessedTurn) -> list[tuple[str, str, str]]:
     if lapses := _lapses(turn):
         label = "directs or minimises" if lapses[-1] == "no_directing" else "own perspective"
         tags.append(("bad", label, turn.skills[lapses[-1]]))
-    return [(style, label, f"“{f.quote}”" if f.quote else f.reason) for style, label, f in tags]
+    return [
+        (style, label, f"“{f.quote}”" if f.quote else f.reason.removeprefix(f"{label} "))
+        for style, label, f in tags
+    ]
 
 
 def _marked(turn: AssessedTurn) -> Markup:

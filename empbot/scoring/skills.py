@@ -19,6 +19,7 @@ AVOIDANCES = ("suspended_perspective", "no_directing")
 
 _LIKELY, _POSSIBLE = 0.5, 0.25
 """What the critic's probability must reach alone, and with a cue."""
+_SURE = 0.8
 _CONTEXT_TURNS = 3
 
 
@@ -63,24 +64,35 @@ def _behaviour(result: Score, name: str, quote: str | None) -> Finding:
 
 def _open_question(words: Wording, result: Score) -> Finding:
     quote, closed = words.find(cues.ASKS_OPENLY), result.behaviour["closed_question"]
-    if not quote and (opening := words.find(cues.ASKS_YES_OR_NO)):
-        return Finding(False, "closed question", opening)
+    if not quote and words.find(cues.ASKS_YES_OR_NO):
+        return Finding(False, "closed question")
     if not quote and closed > result.behaviour["open_question"]:
         return Finding(False, f"closed question {closed:.2f}")
     return _behaviour(result, "open_question", quote)
 
 
+def _voices_another(words: Wording, result: Score) -> bool:
+    """Inside a reflection, "you should" and "I think" are the speaker's words or someone else's."""
+    return result.behaviour["reflection"] >= (_LIKELY if words.find(cues.REFLECTS) else _SURE)
+
+
+def _reflection(words: Wording, result: Score, no_directing: Finding) -> Finding:
+    quote = words.find(cues.REFLECTS)
+    if no_directing.quote and not quote:
+        return Finding(False, no_directing.reason)
+    return _behaviour(result, "reflection", quote)
+
+
 def _no_directing(words: Wording, result: Score) -> Finding:
     for reason, cue in (("minimises", cues.MINIMISES), ("directs", cues.DIRECTS)):
-        # Inside a reflection, such words are the speaker's own or another's.
-        if (quote := words.find(cue)) and result.behaviour["reflection"] < _LIKELY:
+        if (quote := words.find(cue)) and not _voices_another(words, result):
             return Finding(False, reason, quote)
     advice = _behaviour(result, "advice", None)
     return Finding(not advice.shown, advice.reason)
 
 
 def _suspended(words: Wording, result: Score, no_directing: Finding) -> Finding:
-    if (quote := words.find(cues.OWN_VIEW)) and result.behaviour["reflection"] < _LIKELY:
+    if (quote := words.find(cues.OWN_VIEW)) and not _voices_another(words, result):
         return Finding(False, "own view", quote)
     for name in ("self_disclosure", "information"):
         if (found := _behaviour(result, name, None)).shown:
@@ -101,8 +113,8 @@ def _affirmed(result: Score, reflects: bool, answer: Wording) -> Finding:
 
 
 def _findings(words: Wording, result: Score, answer: Wording | None) -> dict[str, Finding]:
-    reflection = _behaviour(result, "reflection", words.find(cues.REFLECTS))
     no_directing = _no_directing(words, result)
+    reflection = _reflection(words, result, no_directing)
     return {
         "reflections": reflection,
         "suspended_perspective": _suspended(words, result, no_directing),

@@ -16,12 +16,12 @@ def add_explain(models: Models) -> None:
     text = gr.Textbox(label="The text to explain", lines=2, max_length=MOST_CHARACTERS)
     with gr.Row():
         target = gr.Radio(
-            [("Emotion", "emotion"), ("Empathy", "empathy")], value="emotion", label="Its"
+            [("Emotion", "emotion"), ("Empathy", "empathy")], value="emotion", label="Target"
         )
         method = gr.Radio(
             [("SHAP", "shap"), ("LIME", "lime"), ("Language model", "llm")],
             value="shap",
-            label="By",
+            label="Method",
             info=endpoint_host()
             and f"The language model is at {endpoint_host()}: the text is sent there.",
         )
