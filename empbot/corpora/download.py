@@ -16,7 +16,7 @@ def cached_download(url: str, sha256: str) -> Path:
     path = cache_folder() / url.rsplit("/", 1)[-1]
     if path.is_file() and file_hash(path) == sha256:
         return path
-    advice = f"fetch {url} another way and pass the file with --data"
+    advice = f"fetch {url} another way, and give it to `train` or `eval` with --data"
     with staged(path) as draft:
         try:
             _fetch(url, draft, path.name)
