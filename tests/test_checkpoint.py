@@ -7,6 +7,7 @@ from conftest import ROOT
 from empbot import EmpbotError
 from empbot.models.checkpoint import SHIPPED, Checkpoint, shipped_names
 from empbot.models.generator import Generator
+from empbot.models.prompts import GeneratorSettings
 from empbot.train.recipe import ClassifierRecipe, CriticRecipe, GeneratorRecipe
 
 
@@ -64,3 +65,9 @@ def test_each_shipped_model_matches_its_recipe_and_its_published_figures(name):
     assert all(recipe.record()[key] == manifest.recipe[key] for key in recipe.model_fields_set)
     figures = json.loads((ROOT / "eval" / "results" / f"{name}.json").read_text())
     assert figures["weights_sha256"] == manifest.weights_sha256
+
+
+def test_a_base_model_without_its_tokeniser_is_refused(tiny_t5, tmp_path):
+    base = shutil.copytree(tiny_t5, tmp_path / "base", ignore=shutil.ignore_patterns("token*"))
+    with pytest.raises(EmpbotError, match="tokeniser's files are missing"):
+        Generator(str(base), GeneratorSettings(), lora=None)

@@ -22,18 +22,27 @@ def pretrained(loader: Any, name: str | Path, **options: Any) -> Any:
     hub_logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        return loader.from_pretrained(name, local_files_only=True, **options)
+        return _whole(loader.from_pretrained(name, local_files_only=True, **options))
     except _LOAD_ERRORS as error:
         if Path(name).is_dir():
             raise EmpbotError(f"cannot load {name}: {first_line(error)}") from error
     logging.enable_progress_bar()
     try:
-        return loader.from_pretrained(name, **options)
+        return _whole(loader.from_pretrained(name, **options))
     except _LOAD_ERRORS as error:
         raise EmpbotError(
             f"cannot load {name}; check the name, or go online and run `empbot download`"
             f" ({first_line(error)})"
         ) from error
+
+
+def _whole(loaded: Any) -> Any:
+    """Without its files, as after a broken download, a tokeniser loads and knows no words."""
+    if hasattr(loaded, "get_vocab"):
+        pieces = loaded.get_vocab().keys() - set(loaded.all_special_tokens)
+        if not any(map(str.isalnum, pieces)):
+            raise OSError("its tokeniser's files are missing")
+    return loaded
 
 
 def hub_folder(name: str) -> Path:
