@@ -95,7 +95,8 @@ def _by_sentence(windows: Sequence[Reading], words: Sequence[Span], chances: Arr
     """Each word gets its sentence's mean, since people mark whole thoughts and not stray words."""
     stops = {word.start for window in windows for word in window.words if word.is_stop}
     sentence = np.cumsum([0, *(start in stops for start, _ in words[:-1])])
-    return np.asarray(np.bincount(sentence, chances) / np.bincount(sentence))[sentence]
+    means = np.bincount(sentence, chances) / np.bincount(sentence)
+    return np.asarray(means[sentence], dtype=np.float64)
 
 
 def mechanism(windows: Sequence[Reading], name: str, calibration: Calibration) -> Mechanism:
