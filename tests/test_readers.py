@@ -91,6 +91,7 @@ KINDS = {
     f"c;1;sad;p;1;{ASKS}\nc;2;sad;p;2;{ANSWERS}\n",
     "terminal log": f"\x1b[32mUser:\x1b[0m {ASKS}\n\x1b[1;34mBot:\x1b[0m {ANSWERS}",
     "markdown": f"**Client:** {ASKS}\n\n- **Ada (nurse)** [00:12]: {ANSWERS}",
+    "names from a web page": f"Roe,\xa0Sam\xa0(client):\xa0{ASKS}\nAda\xa0(nurse):\xa0{ANSWERS}",
     "otter": f"Client  0:03\n{ASKS}\n\nTherapist  0:09\n{ANSWERS}\n",
     "zoom": f"WEBVTT\n\n1\n00:01.000 --> 00:02.000\nClient: {ASKS}\n\n"
     "2\n00:02.000 --> 00:03.000\nCoach: That's hard,\n\n3\n00:03.000 --> 00:04.000\nisn't it?\n",

@@ -14,7 +14,7 @@ _TIME = rf"{CLOCK}(?:\s?[AaPp][Mm])?"
 _LEADING_TIME = re.compile(
     rf"[\[(]?(?P<start>{_TIME})(?:\s?(?:-->|[-\u2013])\s?(?P<end>{_TIME}))?[\])]?[ \t:-]*"
 )
-_NAME = r"[^\W\d_](?:[\w\u0300-\u036f .'’&/#@-]|, |\([^():]{1,30}\)){0,60}?"
+_NAME = r"[^\W\d_](?:[\w\u0300-\u036f \xa0.'’&/#@-]|,[ \xa0]|\([^():]{1,30}\)){0,60}?"
 _STAMP = rf"[\[(]?(?P<time>{_TIME})[\])]?"
 _LABELS = (
     re.compile(
