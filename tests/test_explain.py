@@ -14,6 +14,7 @@ from empbot import EmpbotError, explain
 from empbot.explaining import endpoint
 from empbot.explaining.asking import parse_answer
 from empbot.explaining.attribution import attribute
+from empbot.explaining.local_model import LocalModel
 from empbot.explaining.words import Deletable
 
 LONG = (
@@ -159,7 +160,7 @@ def test_an_endpoint_that_fails_is_a_clear_error(ask_server, answers, cause):
         ask_server(*answers)
 
 
-def test_even_a_random_local_model_is_led_to_a_listed_emotion(emotions, tiny_roberta, tmp_path):
+def test_even_a_random_local_model_names_an_emotion_in_any_order(emotions, tiny_roberta, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained(tiny_roberta)
     tokenizer.chat_template = "{{ messages[0].content }}\n"
     tokenizer.save_pretrained(tmp_path)
@@ -171,3 +172,5 @@ def test_even_a_random_local_model_is_led_to_a_listed_emotion(emotions, tiny_rob
     LlamaForCausalLM(config).save_pretrained(tmp_path)
     result = explain("I won!", method="llm", model=emotions, llm=str(tmp_path))
     assert result.label in emotions.labels and result.label in result.explanation
+    backwards = LocalModel(str(tmp_path), "cpu").opinion("I won!", emotions.labels[::-1])
+    assert backwards == (result.labels, result.explanation)

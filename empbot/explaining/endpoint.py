@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import httpx
 
 from empbot.errors import EmpbotError, first_line
+from empbot.explaining.asking import Opinion, ask
 
 _PAUSES = (0.5, 2.0)
 """Seconds before each retry."""
@@ -59,7 +60,10 @@ class Endpoint:
         except (ValueError, LookupError, TypeError):
             return None, "sent something that is not a chat completion"
 
-    def answer(self, prompt: str, labels: Sequence[str]) -> str:
+    def opinion(self, text: str, labels: Sequence[str]) -> Opinion:
+        return ask(self._complete, text, labels)
+
+    def _complete(self, prompt: str) -> str:
         for pause in (0, *_PAUSES):
             time.sleep(pause)
             answer, problem = self._try(prompt.encode(errors="replace").decode())

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from empbot.errors import EmpbotError, listed
-from empbot.explaining.asking import DEFAULT_LLM, LanguageModel, ask
+from empbot.explaining.asking import DEFAULT_LLM, LanguageModel
 from empbot.explaining.result import Explanation, Method, WordWeight
 from empbot.explaining.words import Deletable
 from empbot.scoring.classifier import Classifier
@@ -113,7 +113,8 @@ def explain(
     if method == "llm":
         if isinstance(judge, Critic) or label:
             raise EmpbotError("the llm method names emotions itself; here, use lime or shap")
-        return ask(_language_model(llm, endpoint, timeout, device), text, judge.labels)
+        found, reason = _language_model(llm, endpoint, timeout, device).opinion(text, judge.labels)
+        return Explanation(text, "llm", found[0], explanation=reason, labels=found)
 
     count = len(words.spans)
     budget = max(_SAMPLES, _SAMPLES_FOR_EACH_WORD * count) if samples is None else samples
