@@ -119,15 +119,16 @@ def emotion(data: Path, split: Split, texts: int, table: Table) -> None:
 
 
 def empathy(data: Path, split: Split, texts: int, table: Table) -> None:
-    """Short replies in which people marked a rationale."""
-    judge = Critic.load()
-    rows = [r for r in epitome.load(data, split) if any(r.spans.values())]
-    short = [row for row in rows if 5 <= len(Deletable(row.reply).spans) <= 30]
-    for row in progress(random.Random(0).sample(short, min(texts, len(short))), "Explaining"):
+    """Replies only partly marked as a rationale: where all of it is, any word overlaps."""
+    judge, cases = Critic.load(), []
+    for row in epitome.load(data, split):
         marked = [span for spans in row.spans.values() for span in spans]
-        starts = (start for start, _ in Deletable(row.reply).spans)
+        starts = [start for start, _ in Deletable(row.reply).spans]
         rationale = {i for i, at in enumerate(starts) if any(a <= at < b for a, b in marked)}
-        add_text(table, judge, row.reply, row.post, rationale)
+        if 5 <= len(starts) <= 60 and 0 < len(rationale) <= 0.75 * len(starts):
+            cases.append((row.reply, row.post, rationale))
+    for case in progress(random.Random(0).sample(cases, min(texts, len(cases))), "Explaining"):
+        add_text(table, judge, *case)
 
 
 def llm(data: Path, split: Split, texts: int, table: Table) -> None:
