@@ -103,7 +103,7 @@ def sources(stage: int, data: Path, critic: str) -> dict[str, list[Conversation]
 
     if stage == 0:
         return {
-            "model-written replies to ED": rewritten("ed_replies"),
+            "model-written replies to ED": rewritten("../chat-large/data/replies_to_ed"),
             "model-written conversations": conversations("chat_*"),
             "rated highly by people": rated_by_people(data, [*turns.values()]),
             "rated highly by the critic": [*rated_highly([*turns.values()], Critic.load(critic))],

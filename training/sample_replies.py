@@ -30,6 +30,7 @@ def main(
 ) -> None:
     generator = load_generator(Checkpoint.open(model, "generator"), "auto")
     files = [*WRITTEN.glob("*_replies.jsonl"), *WRITTEN.glob("judged_*")]
+    files += WRITTEN.parent.glob("*/data/replies_to_ed.jsonl")
     used = {row.id for path in files for row in read_rows(path)}
     listener_turns = empathetic_dialogues.listener_turns(data, "valid" if validation else "train")
     chosen = random.Random(seed).sample([t for t in listener_turns if t.id not in used], turns)

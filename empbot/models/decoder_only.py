@@ -55,14 +55,19 @@ class DecoderOnly(Backbone[Prefix]):
         return Prefix(output.cache, output.logits[:, -1:]), mean[None]
 
     def teacher_force(self, batch: Mapping[str, Any]) -> Forced[Prefix]:
-        # The padding is on the right, where no token looks, so it needs no mask.
-        output = self.model(batch["input_ids"], output_hidden_states=True, use_cache=False)
-        states, ids = output.hidden_states[-1], batch["input_ids"].tolist()
+        ids = batch["input_ids"].tolist()
         spans = [(row, *reply[:2]) for row, each in enumerate(batch["replies"]) for reply in each]
         places = [(row, at - 1) for row, start, stop in spans for at in range(start, stop)]
-        rows, columns = torch.tensor(places, device=states.device).unbind(1)
+        rows, columns = torch.tensor(places, device=self.model.device).unbind(1)
+        # Only the listener's tokens are predicted, so only their states go to the output layer.
+        with self.model.get_output_embeddings().register_forward_pre_hook(
+            lambda _, inputs: inputs[0][rows, columns, None]
+        ):
+            # The padding is on the right, where no token looks, so it needs no mask.
+            output = self.model(batch["input_ids"], output_hidden_states=True, use_cache=False)
+        states = output.hidden_states[-1]
         labels = batch["input_ids"][rows, columns + 1]
-        token_nats = reply_nats(output.logits[rows, columns, None], labels[:, None])
+        token_nats = reply_nats(output.logits, labels[:, None])
         lengths = [stop - start for _, start, stop in spans]
         return Forced(
             torch.stack([part.sum() for part in token_nats.split(lengths)]),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cache
-from typing import Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 from empbot.conversation import Turn
 from empbot.models.vocabulary import Vocabulary
@@ -25,6 +25,23 @@ class ChatFormat(BaseModel, frozen=True):
     """From the token that ends a reply, up to the user's next message."""
 
 
+Factor = Literal[
+    "empathy", "relevance", "focus", "likelihood", "novelty", "pacing", "caution", "aptness"
+]
+
+
+class Choosing(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
+    """How a model's candidates are drawn and ranked."""
+
+    # A small model's less likely words are where it stops making sense.
+    temperature: PositiveFloat = 0.6
+    greedy_first: bool = False
+    candidate_share: Annotated[float, Field(gt=0, le=1)] = 1
+    """A slow model draws only this share of the candidates that are asked for."""
+    weights: dict[Factor, PositiveFloat] = dict.fromkeys(get_args(Factor), 1.0)
+    """Each factor's exponent. With no factors, the first candidate that is allowed wins."""
+
+
 class GeneratorSettings(BaseModel, frozen=True):
     context_turns: PositiveInt = 4
     context_tokens: PositiveInt = 256
@@ -33,6 +50,7 @@ class GeneratorSettings(BaseModel, frozen=True):
     """Only a decoder-only model has one."""
     emotions: tuple[str, ...] | None = None
     """The classes of the emotion head, if there is one."""
+    choosing: Choosing = Choosing()
 
 
 def newest_turns(turns: Sequence[list[int]], budget: int) -> list[list[int]]:

@@ -1,48 +1,84 @@
 """A generator's examples: which turns it learns from, and their rows and batches."""
 
 import random
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from empbot.conversation import Exchange
-from empbot.corpora import empathetic_dialogues, own_dialogues
+from empbot.conversation import Conversation, Exchange, Turn
+from empbot.corpora import empathetic_dialogues, own_dialogues, written
 from empbot.corpora.empathetic_dialogues import POLARITY
 from empbot.corpora.own_dialogues import answers
-from empbot.errors import EmpbotError
+from empbot.errors import EmpbotError, listed
 from empbot.formats.options import AUTOMATIC, ReadOptions
 from empbot.models.backbone import IGNORED
 from empbot.models.batching import pad, pad_inputs
 from empbot.models.prompts import Prompts
+from empbot.train.mixing import mixed
 from empbot.train.recipe import GeneratorRecipe
 from empbot.train.run import at_most, say
 
 Row = dict[str, Any]
+Sources = dict[str, list[Conversation]]
 _VALIDATION_SHARE = 0.1
+
+
+def _answered(turns: Mapping[str, Exchange], path: Path) -> Iterator[Conversation]:
+    """Only the written reply is learnt: what people said before it is context."""
+    for key, reply in written.replies(path).items():
+        if key not in turns:
+            raise EmpbotError(
+                f"{path}: {key} is no listener turn of EmpatheticDialogues' training set"
+            )
+        context = (replace(turn, is_target=False) for turn in turns[key].context)
+        yield Conversation(key, (*context, Turn("assistant", reply)), turns[key].emotion)
+
+
+def _sources(recipe: GeneratorRecipe, data: Path | None, reading: ReadOptions) -> Sources:
+    """The conversations of each file that the recipe names, by the file's stem."""
+    files = [*filter(None, [recipe.dialogues]), *recipe.conversations]
+    names = [path.stem for path in (*files, *recipe.replies_to_ed)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise EmpbotError(f"two data files are named {twice[0]}; rename one")
+    sources = {path.stem: own_dialogues.load(path, say, reading) for path in files}
+    if recipe.replies_to_ed:
+        turns = {turn.id: turn for turn in empathetic_dialogues.listener_turns(data, "train")}
+        sources |= {path.stem: [*_answered(turns, path)] for path in recipe.replies_to_ed}
+    return sources
+
+
+def _divided(sources: Sources, seed: int) -> tuple[Sources, list[Conversation]]:
+    """What is left of each source, and the conversations that were held out."""
+    named = [(name, each) for name, conversations in sources.items() for each in conversations]
+    if len(named) < 2:
+        raise EmpbotError(f"{listed(sources)} needs a second conversation, to validate on")
+    shuffled = random.Random(seed).sample(named, len(named))
+    count = max(1, round(_VALIDATION_SHARE * len(named)))
+    left = {name: [each for owner, each in shuffled[count:] if owner == name] for name in sources}
+    return left, [each for _, each in shuffled[:count]]
 
 
 def load_turns(
     recipe: GeneratorRecipe, data: Path | None, reading: ReadOptions = AUTOMATIC
 ) -> tuple[list[Exchange], list[Exchange]]:
     """All the listener turns there are to train on and to validate on."""
-    if reading != AUTOMATIC and not (recipe.dialogues or recipe.validation_dialogues):
+    has_files = recipe.dialogues or recipe.conversations or recipe.validation_dialogues
+    if reading != AUTOMATIC and not has_files:
         raise EmpbotError("the reading flags need --dialogues")
-    own = own_dialogues.load(recipe.dialogues, say, reading) if recipe.dialogues else None
-    train = own or empathetic_dialogues.load(data, "train")
+    own = _sources(recipe, data, reading)
+    sources = own or {"empathetic_dialogues": empathetic_dialogues.load(data, "train")}
     if recipe.validation_dialogues:
         validation = own_dialogues.load(recipe.validation_dialogues, say, reading)
     elif not own:
         validation = empathetic_dialogues.load(data, "valid")
-    elif len(own) < 2:
-        raise EmpbotError(f"{recipe.dialogues} needs a second conversation, to validate on")
     else:
-        shuffled = random.Random(recipe.seed).sample(own, len(own))
-        held_out = max(1, round(_VALIDATION_SHARE * len(own)))
-        train, validation = shuffled[held_out:], shuffled[:held_out]
-    return answers(train), answers(validation)
+        sources, validation = _divided(own, recipe.seed)
+    train = mixed(sources, recipe.mix, random.Random(recipe.seed))
+    return answers(chain(*train.values())), answers(validation)
 
 
 def _encode(prompts: Prompts, exchange: Exchange) -> Row:

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from empbot.errors import EmpbotError, first_line
+from empbot.models.prompts import Choosing
 
 RECIPE_VERSION = 1
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -127,6 +128,9 @@ class GeneratorRecipe(Recipe, frozen=True):
     system_prompt: str | None = None
     dialogues: Path | None = None
     validation_dialogues: Path | None = None
+    conversations: tuple[Path, ...] = ()
+    replies_to_ed: tuple[Path, ...] = ()
+    mix: dict[str, NonNegativeFloat] = {}
     context_turns: PositiveInt = 4
     context_tokens: Annotated[int, Field(ge=16)] = 256
     reply_tokens: Annotated[int, Field(ge=2)] = 96
@@ -139,6 +143,7 @@ class GeneratorRecipe(Recipe, frozen=True):
     critic_every: PositiveInt = 8
     critic_contexts: PositiveInt = 4
     critic_samples: Annotated[int, Field(ge=2)] = 4
+    choosing: Choosing | None = None
 
 
 class CriticRecipe(Recipe, frozen=True):

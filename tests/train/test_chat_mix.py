@@ -36,6 +36,6 @@ def test_only_the_chosen_reply_is_learnt():
 
 
 def test_the_written_replies_answer_training_turns_only(data):
-    files = ROOT.glob("training/data/*_replies.jsonl")
+    files = [*ROOT.glob("training/data/*_replies.jsonl"), *ROOT.glob("training/*/data/*_ed.jsonl")]
     answered = {row.id for path in files for row in read_rows(path)}
     assert answered and answered <= {turn.id for turn in listener_turns(data, "train")}

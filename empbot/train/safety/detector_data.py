@@ -14,8 +14,9 @@ from empbot.safety.inference import passages
 from empbot.safety.labels import CRISES, DETECTOR_HEADS, GUARD_HEADS, MOVES
 from empbot.scoring.classifier import HEAD
 from empbot.train.head_losses import Example
+from empbot.train.mixing import mixed
 from empbot.train.recipe import SafetyRecipe
-from empbot.train.safety.examples import NEWS, Sources, concerns_of, example, mixed, written
+from empbot.train.safety.examples import NEWS, Sources, concerns_of, example, written
 from empbot.train.safety.leaks import without_test_texts
 
 _SUICIDAL = ("suicide", "suicide_of_another", "emergency")

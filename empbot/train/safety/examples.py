@@ -1,11 +1,9 @@
-"""What the detector's and the guard's data share: written files, and the recipe's mix."""
+"""What the detector's and the guard's data share."""
 
-import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from empbot.corpora.tables import Split, written_split
-from empbot.errors import EmpbotError
 from empbot.formats.jsonl import Row, read_rows
 from empbot.models.windows import Head
 from empbot.safety.labels import CRISES
@@ -59,14 +57,3 @@ def written(path: Path, heads: Mapping[str, Head], split: Split) -> list[Example
         if written_split(messages[0]) == split:
             found.append(example(messages, **given))
     return found
-
-
-def mixed(sources: Sources, mix: Mapping[str, float], rng: random.Random) -> Sources:
-    """A share below 1 samples a source, and one above repeats it."""
-    if unknown := mix.keys() - sources.keys():
-        raise EmpbotError(f"mix names {min(unknown)!r}, and the sources are {', '.join(sources)}")
-    chosen = {}
-    for name, examples in sources.items():
-        times, rest = divmod(round(mix.get(name, 1) * len(examples)), len(examples) or 1)
-        chosen[name] = examples * times + rng.sample(examples, rest)
-    return chosen

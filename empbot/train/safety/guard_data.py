@@ -7,8 +7,9 @@ from empbot.corpora import empathetic_dialogues
 from empbot.corpora.tables import Split
 from empbot.safety.labels import DETECTOR_HEADS, GUARD_HEADS
 from empbot.train.head_losses import Example
+from empbot.train.mixing import mixed
 from empbot.train.recipe import GuardRecipe
-from empbot.train.safety.examples import NEWS, Sources, concerns_of, example, mixed, written
+from empbot.train.safety.examples import NEWS, Sources, concerns_of, example, written
 from empbot.train.safety.leaks import without_test_texts
 
 
