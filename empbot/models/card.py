@@ -7,8 +7,9 @@ _ABOUT = {
     "generator": (
         "Writes a listener's next reply in English. It is software, not a therapist, and its"
         " replies can be wrong or invented. Use it with `empbot chat --model FOLDER`.\n\n"
-        "Unless the recipe names other `dialogues`, it learnt from EmpatheticDialogues"
-        " (Rashkin et al. 2019, CC BY-NC 4.0). A model that did, or that continues a shipped"
+        "If the recipe names `replies_to_ed`, or no `dialogues` or `conversations`, it learnt from"
+        " EmpatheticDialogues (Rashkin et al. 2019, CC BY-NC 4.0)."
+        " A model that did, or that continues a shipped"
         " model (`init`), is for non-commercial use only."
     ),
     "critic": (

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, groupby, zip_longest
+from itertools import dropwhile, groupby, pairwise, zip_longest
 from typing import Any
 
 from jinja2 import TemplateError
@@ -108,3 +108,10 @@ class ChatPrompts(Prompts):
         marker, first = self._after_reply, len(self._opening)
         places = range(len(prompt) - len(self._before_reply), first + len(marker) - 1, -1)
         return next((at for at in places if prompt[at - len(marker) : at] == marker), first)
+
+    def pieces(self, prompt: list[int]) -> list[list[int]]:
+        """The prompt, cut after its opening and wherever an earlier prompt could have ended."""
+        marker, first = self._before_reply, len(self._opening)
+        places = range(first + len(marker), len(prompt))
+        ends = [at for at in places if prompt[at - len(marker) : at] == marker]
+        return [prompt[a:b] for a, b in pairwise([0, first, *ends, len(prompt)]) if a < b]

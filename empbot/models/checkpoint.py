@@ -1,9 +1,10 @@
 """A checkpoint: a folder with a manifest, the trained tensors and a model card. No pickle."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
@@ -81,6 +82,13 @@ def shipped_base_models() -> list[tuple[str, str | None]]:
     """Each one's name and revision."""
     manifests = map(_read_manifest, sorted(SHIPPED.glob(f"*/{MANIFEST}")))
     return list(dict.fromkeys((each.base_model, each.base_revision) for each in manifests))
+
+
+def hub_base_models(models: Iterable[str]) -> list[tuple[str, str | None]]:
+    """The name and revision of what each of these models is built on, unless that is a folder."""
+    manifests = (Checkpoint.open(name, *get_args(Kind)).manifest for name in models)
+    bases = dict.fromkeys((each.base_model, each.revision_to_load()) for each in manifests)
+    return [base for base in bases if not Path(base[0]).is_dir()]
 
 
 def locate(name: str | Path, kind: Kind) -> Path:

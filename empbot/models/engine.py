@@ -23,6 +23,8 @@ class Sampling:
     min_tokens: int = 2
     no_repeats_of: int = 0
     """No run of this many tokens comes twice in a reply. 0 allows any."""
+    greedy_first: bool = False
+    """The first reply takes the likeliest token at every step."""
     beams: int = 1
     """More than 1 gives a beam search's one best reply in place of samples, on torch only."""
 

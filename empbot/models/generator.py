@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -102,17 +103,22 @@ class Generator(nn.Module):
             self.emotion_head = nn.Linear(_SENTIMENT_UNITS, len(settings.emotions))
 
     @classmethod
-    def load(cls, name: str | Path, device: str = "auto") -> Self:
-        checkpoint = Checkpoint.open(name, "generator")
-        manifest, place = checkpoint.manifest, pick_device(device)
+    def unmerged(cls, checkpoint: Checkpoint, *, allow_bf16: bool) -> Self:
+        manifest = checkpoint.manifest
         model = cls(
             manifest.base_model,
             checkpoint.settings(GeneratorSettings),
             manifest.lora,
             revision=manifest.revision_to_load(),
-            allow_bf16=device != "cpu-fp32" and has_native_bf16(place),
+            allow_bf16=allow_bf16,
         )
         restore(model, checkpoint)
+        return model
+
+    @classmethod
+    def load(cls, name: str | Path, device: str = "auto") -> Self:
+        checkpoint, place = Checkpoint.open(name, "generator"), pick_device(device)
+        model = cls.unmerged(checkpoint, allow_bf16=device != "cpu-fp32" and has_native_bf16(place))
         freeze_for_inference(model)
         return model.to(place)
 
@@ -135,6 +141,8 @@ class Generator(nn.Module):
                 replies = [self.backbone.search(prompt, sampling)]
             else:
                 replies = self.backbone.sample([context], count, sampling)
+                if sampling.greedy_first:
+                    replies[:1] = self.backbone.sample([context], 1, replace(sampling, top_k=1))
         nats = self.backbone.nats([context], replies).tolist()
         return [*map(Sample, replies, nats)], self._positive_chance(mean)
 

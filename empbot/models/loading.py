@@ -28,9 +28,10 @@ def _converted(checkpoint: Checkpoint, device: str) -> Path | None:
 def load_generator(checkpoint: Checkpoint, device: str, *, for_beams: bool = False) -> ReplyModel:
     settings = checkpoint.settings(GeneratorSettings)
     if not for_beams and (folder := _converted(checkpoint, device)):
+        from empbot.models.fast.decoder import FastDecoder
         from empbot.models.fast.generator import FastGenerator
 
-        return FastGenerator(folder, settings)
+        return (FastDecoder if settings.chat_format else FastGenerator)(folder, settings)
     from empbot.models.generator import Generator
 
     return Generator.load(checkpoint.folder, device)

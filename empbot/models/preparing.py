@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from empbot.models.checkpoint import Checkpoint
-from empbot.models.fast.cache import cache_key, converted
+from empbot.models.fast.cache import converted, is_converted
 from empbot.models.hub import download_bytes, hub_folder, weights_on_disk
 from empbot.models.loading import wants_fast_path
-from empbot.storage.cache import cache_folder
 
 # Seconds for each byte of base weights, until a step of the kind has shown this machine's pace.
 _USUAL_PACE = {"download": 1 / 20e6, "convert": 1 / 35e6}
@@ -49,11 +48,7 @@ def _convert(checkpoint: Checkpoint, _: Step) -> None:
 def steps_for(checkpoints: Sequence[Checkpoint], device: str) -> list[Step]:
     """Empty after the first start. A converted model no longer needs its base model."""
     converts = wants_fast_path(device)
-    unready = [
-        each
-        for each in checkpoints
-        if not (converts and (cache_folder() / "converted" / cache_key(each)).is_dir())
-    ]
+    unready = [each for each in checkpoints if not (converts and is_converted(each))]
     bases = [(each.manifest.base_model, each.manifest.revision_to_load()) for each in unready]
     sizes = {base: weights_on_disk(*base) for base in bases}
     missing = {base: download_bytes(*base) for base, size in sizes.items() if not size}
@@ -80,3 +75,19 @@ def seconds_left(steps: Sequence[Step], now: float) -> float:
         spent = 0 if step.done else step.seconds(now)
         left += max(0, (step.size - step.done) * pace - spent)
     return left
+
+
+def _roughly(seconds: float) -> str:
+    if seconds > 90:
+        return f"about {round(seconds / 60)} minutes left"
+    return f"about {round(seconds / 10) * 10} seconds left" if seconds > 5 else "nearly done"
+
+
+def status(step: Step, steps: Sequence[Step]) -> str:
+    doing = (
+        f"downloading {step.name}, {step.done / 1e6:,.0f} of {step.size / 1e6:,.0f} MB"
+        if step.kind == "download"
+        else f"converting {step.name} for this CPU"
+    )
+    left = _roughly(seconds_left(steps, time.monotonic()))
+    return f"Step {steps.index(step) + 1} of {len(steps)}: {doing}; {left}"

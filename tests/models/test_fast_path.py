@@ -16,7 +16,8 @@ from empbot.formats.jsonl import read_rows
 from empbot.models.checkpoint import Checkpoint
 from empbot.models.engine import Sampling
 from empbot.models.fast import cache
-from empbot.models.fast.generator import FastGenerator, draw, would_repeat
+from empbot.models.fast.generator import FastGenerator
+from empbot.models.fast.sampling import draw, would_repeat
 from empbot.models.generator import Generator
 from empbot.models.loading import load_generator
 from empbot.train.generator import train_generator

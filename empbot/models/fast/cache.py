@@ -15,9 +15,9 @@ from empbot.storage.atomic import staged
 from empbot.storage.cache import cache_folder
 from empbot.storage.hashing import file_checksum, value_hash
 
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 """Raise it whenever the graphs, or the files beside them, change."""
-_MOST_BYTES = 4e9
+_MOST_BYTES = 8e9
 _CHECKSUMS = "checksums.json"
 
 
@@ -50,6 +50,14 @@ def cache_key(checkpoint: Checkpoint) -> str:
             *revision,
         ]
     )[:32]
+
+
+def _folder(checkpoint: Checkpoint) -> Path:
+    return cache_folder() / "converted" / cache_key(checkpoint)
+
+
+def is_converted(checkpoint: Checkpoint) -> bool:
+    return _folder(checkpoint).is_dir()
 
 
 def _convert(checkpoint: Checkpoint, folder: Path) -> None:
@@ -85,7 +93,7 @@ def _make_room(home: Path) -> None:
 
 def converted(checkpoint: Checkpoint) -> Path | None:
     """The folder of the checkpoint's graphs. None if its architecture has no fast path."""
-    folder = cache_folder() / "converted" / cache_key(checkpoint)
+    folder = _folder(checkpoint)
     if not _is_whole(folder):
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)

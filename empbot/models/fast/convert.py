@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import cast
 
 import torch
+from transformers import AutoConfig
 
 from empbot.conversation import alternating
 from empbot.errors import EmpbotError
 from empbot.models.checkpoint import Checkpoint, Kind
 from empbot.models.encoder import HeadedEncoder
-from empbot.models.fast import encoder_graph, generator_graph
+from empbot.models.fast import decoder_graph, encoder_graph, generator_graph
 from empbot.models.fast.graph import sampled_inputs
 from empbot.models.generator import Generator
+from empbot.models.hub import pretrained
 from empbot.models.prompts import GeneratorSettings
 
 # Ordinary text, only to see which channels are large.
@@ -31,9 +33,20 @@ _EXCHANGES = (
 )
 
 
+def _convert_decoder(checkpoint: Checkpoint, folder: Path) -> None:
+    manifest = checkpoint.manifest
+    if decoder_graph.is_supported(
+        pretrained(AutoConfig, manifest.base_model, manifest.revision_to_load())
+    ):
+        network = Generator.unmerged(checkpoint, allow_bf16=True)
+        decoder_graph.write_decoder(network, folder)
+        network.prompts.vocabulary.write(folder)
+
+
 def _convert_generator(checkpoint: Checkpoint, folder: Path) -> None:
     if checkpoint.settings(GeneratorSettings).chat_format:
-        return  # Decoder-only models have no graphs, and take gigabytes to load.
+        _convert_decoder(checkpoint, folder)
+        return
     network = Generator.load(checkpoint.folder, "cpu")
     if generator_graph.is_supported(network.backbone.model.config):
         prompts = network.prompts

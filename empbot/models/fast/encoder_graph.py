@@ -63,12 +63,11 @@ def _pooled(graph: Graph, states: str) -> str:
 
 
 def write_encoder(network: HeadedEncoder, samples: Samples, folder: Path) -> None:
-    graph = Graph(samples)
-    states = _embedded(graph, network.encoder.embeddings)
-    for layer in network.encoder.encoder.layer:
-        states = _layer(graph, states, layer)
-    pooled = _pooled(graph, states)
-    for name, head in network.settings.heads.items():
-        source = states if head.kind == "tokens" else pooled
-        graph.output(f"head.{name}", graph.exact(source, network.heads[name]))
-    graph.save(folder / "encoder.onnx")
+    with Graph(folder / "encoder.onnx", samples) as graph:
+        states = _embedded(graph, network.encoder.embeddings)
+        for layer in network.encoder.encoder.layer:
+            states = _layer(graph, states, layer)
+        pooled = _pooled(graph, states)
+        for name, head in network.settings.heads.items():
+            source = states if head.kind == "tokens" else pooled
+            graph.output(f"head.{name}", graph.exact(source, network.heads[name]))

@@ -1,13 +1,13 @@
-"""A `Generator` as two ONNX graphs: one reads a context, and one continues replies to it."""
+"""A T5 `Generator` as two ONNX graphs: one reads a context, and one continues replies to it."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from onnx import TensorProto
 
 from empbot.models.fast.graph import RUNTIME, Graph, Samples
+from empbot.models.fast.heads_graph import add_heads
 from empbot.models.generator import Generator
 
 _NEVER = -1e9
@@ -15,10 +15,6 @@ _NEVER = -1e9
 
 def is_supported(config: Any) -> bool:
     return config.model_type == "t5" and config.dense_act_fn in ("relu", "gelu_pytorch_tanh")
-
-
-def _norm(graph: Graph, states: str, norm: Any, gain: float = 1.0) -> str:
-    return graph.op("RMSNormalization", states, norm.weight * gain, epsilon=norm.variance_epsilon)
 
 
 def _position_bias(graph: Graph, stack: Any, causal: bool) -> str:
@@ -44,7 +40,7 @@ def _self_attention(graph: Graph, states: str, layer: Any, bias: str, *past: str
     """The new states and, if it is given the past's keys and values, those up to the present."""
     attention = layer.SelfAttention
     parts = graph.products(
-        _norm(graph, states, layer.layer_norm), (attention.q, attention.k, attention.v)
+        graph.norm(states, layer.layer_norm), (attention.q, attention.k, attention.v)
     )
     attended, *present = _attend(graph, attention, 1 + len(past), *parts, "", "", bias, *past)
     return [graph.op("Add", states, graph.product(attended, attention.o)), *present]
@@ -52,7 +48,7 @@ def _self_attention(graph: Graph, states: str, layer: Any, bias: str, *past: str
 
 def _cross_attention(graph: Graph, states: str, layer: Any, *context: str) -> str:
     attention = layer.EncDecAttention
-    queries = graph.product(_norm(graph, states, layer.layer_norm), attention.q)
+    queries = graph.product(graph.norm(states, layer.layer_norm), attention.q)
     # As one sequence of queries, all the replies share one copy of the context.
     together = graph.op("Reshape", queries, [1, -1, attention.inner_dim])
     attended = _attend(graph, attention, 1, together, *context)[0]
@@ -63,7 +59,7 @@ def _cross_attention(graph: Graph, states: str, layer: Any, *context: str) -> st
 def _feed_forward(graph: Graph, states: str, layer: Any, config: Any) -> str:
     dense = layer.DenseReluDense
     ups = (dense.wi_0, dense.wi_1) if config.is_gated_act else (dense.wi,)
-    wide, *gates = graph.products(_norm(graph, states, layer.layer_norm), ups)
+    wide, *gates = graph.products(graph.norm(states, layer.layer_norm), ups)
     if config.dense_act_fn == "relu":
         wide = graph.op("Relu", wide)
     else:
@@ -73,33 +69,23 @@ def _feed_forward(graph: Graph, states: str, layer: Any, config: Any) -> str:
     return graph.op("Add", states, graph.product(wide, dense.wo))
 
 
-def _sentiment_vector(graph: Graph, states: str, network: Generator) -> str:
-    mean = graph.op("ReduceMean", states, [1], keepdims=0)
-    unit = graph.op("LayerNormalization", mean, torch.ones(network.t5.config.d_model))
-    return graph.op("Gelu", graph.exact(unit, network.projection[0]))
-
-
-def _write_reader(graph: Graph, network: Generator, path: Path) -> None:
+def _write_reader(graph: Graph, network: Generator) -> None:
     stack, config = network.t5.encoder, network.t5.config
     states = graph.lookup(stack.embed_tokens.weight, graph.input("ids", 2, TensorProto.INT64))
     bias = _position_bias(graph, stack, causal=False)
     for block in stack.block:
         states = _self_attention(graph, states, block.layer[0], bias)[0]
         states = _feed_forward(graph, states, block.layer[1], config)
-    states = _norm(graph, states, stack.final_layer_norm)
-    vector = _sentiment_vector(graph, states, network)
-    graph.output("polarity", graph.op("Softmax", graph.exact(vector, network.polarity)))
+    states = graph.norm(states, stack.final_layer_norm)
+    add_heads(graph, states, network)
     attentions = [block.layer[1].EncDecAttention for block in network.t5.decoder.block]
     layers = [layer for attention in attentions for layer in (attention.k, attention.v)]
     for index, rows in enumerate(graph.products(states, layers)):
         by_head = graph.op("Reshape", rows, [1, -1, config.num_heads, config.d_kv])
         graph.output(f"context.{index}", graph.op("Transpose", by_head, perm=[0, 2, 1, 3]))
-    if network.prompts.settings.emotions:
-        graph.output("emotion", graph.exact(vector, network.emotion_head))
-    graph.save(path)
 
 
-def _write_writer(graph: Graph, network: Generator, path: Path) -> None:
+def _write_writer(graph: Graph, network: Generator) -> None:
     stack, config = network.t5.decoder, network.t5.config
     states = graph.lookup(stack.embed_tokens.weight, graph.input("ids", 2, TensorProto.INT64))
     bias = _position_bias(graph, stack, causal=True)
@@ -114,15 +100,16 @@ def _write_writer(graph: Graph, network: Generator, path: Path) -> None:
         states = _cross_attention(graph, states, block.layer[1], *context)
         states = _feed_forward(graph, states, block.layer[2], config)
     gain = config.d_model**-0.5 if config.scale_decoder_outputs else 1.0
-    states = _norm(graph, states, stack.final_layer_norm, gain)
+    states = graph.norm(states, stack.final_layer_norm, gain)
     graph.output("logits", graph.product(states, network.t5.lm_head))
     for index, value in enumerate(present):
         graph.output(f"present.{index}", value)
-    graph.save(path)
 
 
 def write_generator(network: Generator, samples: Samples, folder: Path) -> None:
-    _write_reader(Graph(samples), network, folder / "reader.onnx")
-    _write_writer(Graph(samples), network, folder / "writer.onnx")
+    with Graph(folder / "reader.onnx", samples) as graph:
+        _write_reader(graph, network)
+    with Graph(folder / "writer.onnx", samples) as graph:
+        _write_writer(graph, network)
     start = network.t5.config.decoder_start_token_id
     np.savez(folder / "ids.npz", start=start, unspoken=network.unspoken)

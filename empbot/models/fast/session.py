@@ -1,7 +1,11 @@
 """ONNX Runtime sessions, and how many threads they get."""
 
+import math
+import mmap
 import os
 from pathlib import Path
+
+import numpy as np
 
 # It is read on import, which otherwise writes a device id and starts reporting to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -37,3 +41,10 @@ def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
         raise EmpbotError(
             f"cannot load {path}; delete its folder to convert again ({first_line(error)})"
         ) from error
+
+
+def buffer(*shape: int) -> onnxruntime.OrtValue:
+    """Zeros that a graph reads and writes in place. They take memory only as they are used."""
+    # NumPy's own arrays ask for huge pages, and so would be taken whole at the first write.
+    zeros = np.frombuffer(mmap.mmap(-1, 4 * math.prod(shape)), np.float32)
+    return onnxruntime.OrtValue.ortvalue_from_numpy(zeros.reshape(shape))
