@@ -16,11 +16,12 @@ class BareGenerator:
     generator: ReplyModel
     ranker: Callable[[], Critic]
     """Called only when there is a choice to make."""
-    sampling: Sampling
+    sampling: Sampling | None
 
     def reply(self, turns: Sequence[Turn], *, seed: int | None, candidates: int) -> Reply:
         samples, positive = sample_replies(self.generator, turns, candidates, seed, self.sampling)
         if len(samples) == 1:
             return Reply(next(iter(samples)), "generated")
         said_before = [turn.text for turn in turns if turn.role == "assistant"]
-        return best_reply(self.ranker(), samples, positive, turns, said_before)
+        choosing = self.generator.prompts.settings.choosing
+        return best_reply(self.ranker(), samples, positive, turns, said_before, choosing)

@@ -1,14 +1,16 @@
 """Sampling replies, and making them presentable."""
 
+import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from empbot.conversation import Turn
 from empbot.models.engine import ReplyModel, Sample, Sampling
+from empbot.models.prompts import Choosing
 from empbot.text import bare, sentences
 
-# A small model's less likely words are where it stops making sense, hence the low temperature.
-SAMPLING = Sampling(max_tokens=48, temperature=0.6, no_repeats_of=3)
+SAMPLING = Sampling(max_tokens=48, temperature=Choosing().temperature, no_repeats_of=3)
 _SPACE_BEFORE_MARK = re.compile(r"(?<! ) +(?=[,.?!;:](?:\s|$|[.?!]))")
 _LOWER_CASE_START = re.compile(r"(?:^|(?<=[?!] )|(?<=[a-z]{2}\. ))[a-z]|\bi\b(?!\.e)")
 
@@ -26,10 +28,14 @@ def sample_replies(
     turns: Sequence[Turn],
     count: int,
     seed: int | None,
-    sampling: Sampling = SAMPLING,
+    sampling: Sampling | None = None,
 ) -> tuple[dict[str, Sample], float]:
     """Up to `count` distinct replies, and the probability that the user feels positive."""
-    prompts = generator.prompts
+    prompts, choosing = generator.prompts, generator.prompts.settings.choosing
+    count = math.ceil(count * choosing.candidate_share)
+    sampling = sampling or replace(
+        SAMPLING, temperature=choosing.temperature, greedy_first=choosing.greedy_first
+    )
     samples, positive_chance = generator.sample(prompts.prompt_ids(turns), count, sampling, seed)
     texts = [(tidy(prompts.vocabulary.text(d.ids), d.ids[-1] == prompts.end), d) for d in samples]
     distinct = {bare(text): (text, sample) for text, sample in texts}

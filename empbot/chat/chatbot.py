@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from empbot.chat.candidates import SAMPLING, sample_replies
+from empbot.chat.candidates import sample_replies
 from empbot.chat.choosing import best_reply
 from empbot.chat.reply import Reply
 from empbot.conversation import Messages, as_turns
@@ -26,7 +26,11 @@ class Chatbot:
     """Make one with `Chatbot.load`. It keeps no history, so threads and users may share it."""
 
     def __init__(
-        self, generator: ReplyModel, critic: Critic, safety: Safety, sampling: Sampling = SAMPLING
+        self,
+        generator: ReplyModel,
+        critic: Critic,
+        safety: Safety,
+        sampling: Sampling | None = None,
     ) -> None:
         self._generator, self._critic, self._safety = generator, critic, safety
         self._sampling = sampling
@@ -46,6 +50,11 @@ class Chatbot:
         generator = load_generator(checkpoint, device)
         ranker = critic if isinstance(critic, Critic) else Critic.load(critic, device=device)
         return cls(generator, ranker, safety)
+
+    def _with_model(self, model: str, device: str) -> Self:
+        """Another chatbot, which shares this one's critic and safety models."""
+        generator = load_generator(Checkpoint.open(model, "generator"), device)
+        return type(self)(generator, self._critic, self._safety)
 
     @property
     def screener(self) -> Screener:
@@ -94,4 +103,7 @@ class Chatbot:
         samples, positive_chance = self._guarded_samples(cleared, seed, candidates)
         if not samples:
             return Reply(neutral_question(said_before), "safety")
-        return best_reply(self._critic, samples, positive_chance, cleared.turns, said_before)
+        choosing = self._generator.prompts.settings.choosing
+        return best_reply(
+            self._critic, samples, positive_chance, cleared.turns, said_before, choosing
+        )

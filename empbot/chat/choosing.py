@@ -7,6 +7,7 @@ from empbot.chat.ranking import ranked
 from empbot.chat.reply import Reply
 from empbot.conversation import Turn
 from empbot.models.engine import Sample
+from empbot.models.prompts import Choosing
 from empbot.scoring.critic import Critic
 
 _CLEAR_SENTIMENT = 0.7
@@ -24,11 +25,17 @@ def best_reply(
     positive_chance: float,
     turns: Sequence[Turn],
     said_before: Sequence[str],
+    choosing: Choosing,
 ) -> Reply:
     context = [turn.text for turn in turns]
     scores = critic.score_many(samples, [context] * len(samples))
     sentiment = _sentiment(positive_chance)
     best, *others = ranked(
-        samples, scores, said_before, unsure=sentiment == "unclear", message=context[-1]
+        samples,
+        scores,
+        said_before,
+        unsure=sentiment == "unclear",
+        message=context[-1],
+        choosing=choosing,
     )
     return Reply(best.text, "generated", best.score, sentiment, (best, *others))

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from empbot.chat.aptness import aptness
 from empbot.chat.reply import Candidate, Objection
 from empbot.models.engine import Sample
+from empbot.models.prompts import Choosing
 from empbot.scoring.results import Score
 from empbot.text import bare, sentences
 
@@ -14,6 +16,7 @@ _SENTENCE_WORDS = 4  # Shorter ones, such as "Oh no!", may come again.
 _TIRING_QUESTION = 0.6
 _GUESS = 0.5
 _LIKELIHOOD_WEIGHT = 0.5  # Chosen on the judged validation samples.
+_EVERY_FACTOR = Choosing()
 
 
 def _word_pairs(text: str) -> set[tuple[str, str]]:
@@ -39,7 +42,7 @@ def is_only_a_question(text: str) -> bool:
     return all(sentence.endswith("?") for sentence in sentences(text))
 
 
-def _weighed(
+def _candidate(
     text: str, sample: Sample, result: Score, earlier: Sequence[str], unsure: bool, message: str
 ) -> Candidate:
     last_two = earlier[-2:] if len(earlier) >= 2 else [""]
@@ -61,6 +64,13 @@ def _weighed(
     return Candidate(text, result.score, factors, objection, result.why(text))
 
 
+def weighted(candidate: Candidate, choosing: Choosing) -> Candidate:
+    """With only the factors that the model uses, each raised to its weight."""
+    given, weights = candidate.factors, choosing.weights
+    factors = {str(name): given[name] ** weights[name] for name in weights if name in given}
+    return replace(candidate, factors=factors, score_weight=weights.get("empathy", 0))
+
+
 def ranked(
     samples: Mapping[str, Sample],
     scores: Sequence[Score],
@@ -68,10 +78,11 @@ def ranked(
     *,
     unsure: bool,
     message: str = "",
+    choosing: Choosing = _EVERY_FACTOR,
 ) -> list[Candidate]:
     """Best first. `unsure` means that the news in the user's `message` could be good or bad."""
     candidates = (
-        _weighed(text, sample, result, earlier, unsure, message)
+        weighted(_candidate(text, sample, result, earlier, unsure, message), choosing)
         for (text, sample), result in zip(samples.items(), scores, strict=True)
     )
     return sorted(candidates, key=lambda each: (not each.objection, each.worth), reverse=True)

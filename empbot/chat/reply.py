@@ -23,10 +23,12 @@ class Candidate:
     """Why it ranks below every candidate that has none, whatever its worth."""
     why: str = field(default="", compare=False, repr=False)
     """The reason for `score`, in plain words."""
+    score_weight: float = field(default=1, compare=False, repr=False)
+    """The power to which the ranking raises `score`."""
 
     @property
     def worth(self) -> float:
-        return math.prod(self.factors.values(), start=self.score)
+        return math.prod(self.factors.values(), start=math.pow(self.score, self.score_weight))
 
 
 @dataclass(frozen=True)

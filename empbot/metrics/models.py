@@ -40,10 +40,11 @@ class Replying:
         return self.candidates if self.decoding == "sample" else 1
 
     @property
-    def sampling(self) -> Sampling:
+    def sampling(self) -> Sampling | None:
+        """None leaves it to the model."""
         if self.decoding == "beam":
             return replace(SAMPLING, beams=self.beams)
-        return replace(SAMPLING, top_k=1) if self.decoding == "greedy" else SAMPLING
+        return replace(SAMPLING, top_k=1) if self.decoding == "greedy" else None
 
     def details(self) -> dict[str, Any]:
         """Only the settings that this decoding uses."""

@@ -67,9 +67,13 @@ def generator_start(
     manifest, start = starting_point(recipe, "generator")
     config = pretrained(AutoConfig, manifest.base_model, manifest.base_revision)
     chat_format, limits = _chat_format(recipe, manifest, config, start), _limits(recipe, config)
-    inherited = start.settings(GeneratorSettings).emotions if start else None
-    emotions = inherited or (EMOTIONS if recipe.emotion_weight else None)
-    settings = GeneratorSettings(**limits, chat_format=chat_format, emotions=emotions)
+    inherited = start.settings(GeneratorSettings) if start else GeneratorSettings()
+    settings = GeneratorSettings(
+        **limits,
+        chat_format=chat_format,
+        emotions=inherited.emotions or (EMOTIONS if recipe.emotion_weight else None),
+        choosing=recipe.choosing or inherited.choosing,
+    )
     manifest.settings = settings.model_dump(exclude_none=True)
     manifest.recipe |= limits
     if recipe.top_layers and not start:

@@ -34,7 +34,7 @@ from empbot.train.trainer import ObjectiveTrainer
 Item = TypeVar("Item")
 _FREE_TO_CHANGE = {
     "device", "precision", "save_every", "log_every", "batch_size", "accumulation",
-    "gradient_checkpointing", "report_to",
+    "gradient_checkpointing", "report_to", "choosing",
     # These decide only the thresholds that are fitted after training.
     "opening_alarms", "calm_alarms", "near_miss_alarms", "false_crises", "alert_factor",
     "false_releases", "good_news_alarms", "missed_approvals", "false_clinging",

@@ -6,8 +6,12 @@ from empbot import Chatbot, EmpbotError
 from empbot.chat.candidates import sample_replies, tidy
 from empbot.chat.ranking import ranked
 from empbot.conversation import alternating
+from empbot.models.checkpoint import Checkpoint
 from empbot.models.engine import Sample
+from empbot.models.loading import load_generator
+from empbot.models.prompts import Choosing
 from empbot.scoring.results import Mechanism, Score
+from empbot.train.generator import train_generator
 
 
 def test_the_reply_is_the_critics_best_of_several(bot, critic):
@@ -142,3 +146,26 @@ def test_the_learned_detector_reads_indirect_wording(bot, message, kind):
 def test_tidy_restores_capitals_and_drops_an_unfinished_sentence():
     assert tidy("oh no , i'm sad. are you ok", finished=True) == "Oh no, I'm sad. Are you ok."
     assert tidy("That hurts. And then I", finished=False) == "That hurts."
+
+
+def test_a_models_weights_decide_which_factors_count():
+    samples = {"First.": Sample([0] * 4, 8), "Warm.": Sample([0] * 4, 9), "Likely.": Sample([0], 1)}
+    scores = [judged(0.5), judged(0.9), judged(0.1)]
+
+    def best(earlier=(), **weights):
+        choosing = Choosing(weights=weights)
+        return ranked(samples, scores, earlier, unsure=False, choosing=choosing)[0]
+
+    assert best(empathy=1).text == "Warm." and best(empathy=2).worth == pytest.approx(0.81)
+    assert best(empathy=0.1, likelihood=1).text == "Likely."
+    assert (best().text, best().factors, best(["First."]).text) == ("First.", {}, "Warm.")
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu-fp32"])
+def test_a_model_draws_as_its_recipe_says(either_recipe, tmp_path, device):
+    choosing = {"temperature": 50, "greedy_first": True, "candidate_share": 0.5}
+    train_generator(either_recipe(choosing=choosing, max_examples=8), None, tmp_path)
+    generator = load_generator(Checkpoint.open(tmp_path, "generator"), device)
+    draws = [[*sample_replies(generator, alternating(["my dog"]), 8, s)[0]] for s in range(3)]
+    assert [*map(len, draws)] == [4, 4, 4]
+    assert len({each[0] for each in draws}) == 1 < len({each[1] for each in draws})
