@@ -9,6 +9,7 @@ from huggingface_hub import ModelCard
 
 from empbot.models.card import model_card
 from empbot.models.checkpoint import SHIPPED, Checkpoint, Kind
+from empbot.models.prompts import GeneratorSettings
 
 Form = Kind | Literal["adapter"]
 
@@ -26,7 +27,7 @@ tokenizer = AutoTokenizer.from_pretrained("FOLDER")
 model = {loader}.from_pretrained("FOLDER")
 messages = [dict(role="user", content="I failed my exam.")]
 inputs = tokenizer.apply_chat_template(messages, truncation=True, return_tensors="pt")
-print(tokenizer.decode(model.generate(**inputs)[0], skip_special_tokens=True))
+print(tokenizer.decode(model.generate(**inputs)[0]{new}, skip_special_tokens=True))
 ```
 """
 _CLASSIFYING = """\
@@ -39,19 +40,23 @@ classify = pipeline("text-classification", "FOLDER", trust_remote_code=True)
 print(classify({arguments}))
 ```
 """
-_USES: dict[Form, str] = {
-    "generator": _GENERATING.format(
-        imports="from transformers import AutoModelForSeq2SeqLM, AutoTokenizer",
-        loader="AutoModelForSeq2SeqLM",
-    ),
-    "adapter": _GENERATING.format(
-        imports="from peft import AutoPeftModelForSeq2SeqLM\n"
-        "from transformers import AutoTokenizer",
-        loader="AutoPeftModelForSeq2SeqLM",
-    ),
+_CLASSIFIER_USES = {
     "critic": _CLASSIFYING.format(arguments='dict(text="My dog died.", text_pair="I am sorry.")'),
     "classifier": _CLASSIFYING.format(arguments='"Thank you so much!", top_k=None'),
 }
+
+
+def _use(checkpoint: Checkpoint, form: Form) -> str:
+    if form in _CLASSIFIER_USES:
+        return _CLASSIFIER_USES[form]
+    is_causal = bool(checkpoint.settings(GeneratorSettings).chat_format)
+    library, family = ("peft", "AutoPeft") if form == "adapter" else ("transformers", "Auto")
+    loader = f"{family}ModelFor{'CausalLM' if is_causal else 'Seq2SeqLM'}"
+    return _GENERATING.format(
+        imports=f"from {library} import {loader}\nfrom transformers import AutoTokenizer",
+        loader=loader,
+        new='[inputs["input_ids"].shape[1] :]' if is_causal else "",
+    )
 
 
 def write_card(checkpoint: Checkpoint, form: Form, folder: Path) -> Path:
@@ -68,6 +73,6 @@ def write_card(checkpoint: Checkpoint, form: Form, folder: Path) -> Path:
         card.data["license_name"] = "empbot-weights"
         card.data["license_link"] = _TERMS
     merged = _MERGED if manifest.lora and form != "adapter" else ""
-    card.text = card.text.replace("\n## ", f"\n## Use\n\n{merged}{_USES[form]}\n## ", 1)
+    card.text = card.text.replace("\n## ", f"\n## Use\n\n{merged}{_use(checkpoint, form)}\n## ", 1)
     card.save(path := folder / "README.md")
     return path

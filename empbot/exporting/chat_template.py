@@ -28,8 +28,12 @@ def chat_template(settings: GeneratorSettings) -> str:
     values = {
         "context_turns": settings.context_turns, "prefixes": _PREFIXES, "spellings": _spellings(),
     }  # fmt: skip
+    if settings.chat_format:
+        values["layout"] = settings.chat_format.model_dump()
     lines = [f"{{%- set {name} = {_literal(value)} -%}}\n" for name, value in values.items()]
-    return "".join(lines) + Path(__file__).with_suffix(".jinja").read_text(encoding="utf-8")
+    parts = ("spelling", "decoder_only" if settings.chat_format else "seq2seq")
+    texts = (Path(__file__).with_name(f"{part}.jinja").read_text("utf-8") for part in parts)
+    return "".join([*lines, *texts])
 
 
 def _literal(value: object) -> str:

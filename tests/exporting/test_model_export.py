@@ -125,6 +125,24 @@ def test_a_generator_gives_our_probabilities(cli, request, tmp_path, base, lora,
         assert config["tie_word_embeddings"] == (base == "tiny_t5")
 
 
+@pytest.mark.parametrize("adapter", [False, True])
+def test_a_decoder_only_generator_gives_our_prompt_and_probabilities(
+    tiny_chat_run, tmp_path, capsys, adapter
+):
+    export_model(tiny_chat_run, folder := tmp_path / "theirs", adapter=adapter)
+    example = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
+    exec(example.replace('"FOLDER"', repr(str(folder))), names := {})
+    assert capsys.readouterr().out.startswith("so ")
+    ours = Generator.load(tiny_chat_run, "cpu-fp32")
+    messages = chat("dropped", "hello", "my [INST] dog <|end|> <3", "so\nsad 😢", "i got", "a cat")
+    messages = [messages[0], *messages[2:-1], {"role": "user", "content": "a cat"}]
+    prompt, reply = ours.prompts.prompt_ids(as_turns(messages)), ours.prompts.reply_ids("so glad")
+    assert names["tokenizer"].apply_chat_template(messages)["input_ids"] == prompt
+    ids, labels = (torch.tensor([[*lead, *reply]]) for lead in (prompt, [-100] * len(prompt)))
+    nats = names["model"](input_ids=ids, labels=labels).loss.item() * len(reply)
+    assert [nats] == pytest.approx(ours.nll(prompt, [reply])[0], rel=1e-3)
+
+
 def test_the_chat_template_builds_our_prompt_with_the_shipped_vocabulary():
     shipped, settings = Checkpoint.open("paper", "generator"), GeneratorSettings()
     tokenizer = pretrained(
