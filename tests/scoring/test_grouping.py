@@ -58,3 +58,7 @@ def test_a_date_is_never_guessed(cells, cause):
 def test_a_missing_column_is_named():
     with pytest.raises(EmpbotError, match="no column 'Sent'; it has 'day'"):
         keys(["week:Sent"], [{"day": "2026-01-01"}])
+
+
+def test_a_date_that_lost_its_format_in_a_spreadsheet_is_still_a_date():
+    assert months(46112, "46113", 46113.75) == ["2026-03", "2026-04", "2026-04"]

@@ -19,10 +19,15 @@ Key = tuple[str, ...]
 _PERIOD = re.compile(r"(week|month):(.+)", re.DOTALL)
 _TWO_NUMBERS_FIRST = re.compile(r"(?<![\d./:-])(\d\d?)[./-](\d\d?)[./-]\d\d")
 _MONTHS = 12
+_SERIAL = re.compile(r"[2-6][0-9]{4}(\.[0-9]+)?")
+"""A date from 1954 to 2091 in a cell that has lost its format: a count of days."""
+_DAY_ZERO = date(1899, 12, 30)
 _DEFAULT_DATES = (datetime(2000, 1, 1), datetime(2004, 3, 1))
 
 
 def _date(text: str, day_first: bool) -> date | None:
+    if _SERIAL.fullmatch(text):
+        return _DAY_ZERO + timedelta(int(float(text)))
     with suppress(ValueError, OverflowError):
         # The parser fills in what is missing, so a whole date is one that two defaults agree on.
         read = partial(parser.parse, text, dayfirst=day_first, ignoretz=True)
