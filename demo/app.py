@@ -2,17 +2,16 @@
 
 import os
 
-from empbot.cli.first_start import prepare_models
-from empbot.web.allowed import Allowed
-from empbot.web.models import Models
-from empbot.web.server import Server
+from empbot.cli.chat import demo
 
 if __name__ == "__main__":
-    host, port = os.getenv("GRADIO_SERVER_NAME", "127.0.0.1"), os.getenv("GRADIO_SERVER_PORT")
-    hosts, origins = (os.getenv(f"EMPBOT_ALLOW_{name}", "").split() for name in ("HOST", "ORIGIN"))
-    allowed = Allowed.parse(hosts, origins)
-    prepare_models()
-    key = os.getenv("EMPBOT_KEY")
-    server = Server(Models.load(), host, int(port) if port else None, key, allowed)
-    print(f"EmpBot is at {server.url}", flush=True)
-    server.wait()
+    port = os.getenv("GRADIO_SERVER_PORT")
+    demo(
+        host=os.getenv("GRADIO_SERVER_NAME", "127.0.0.1"),
+        port=int(port) if port else None,
+        key=os.getenv("EMPBOT_KEY"),
+        allow_host=os.getenv("EMPBOT_ALLOW_HOST", "").split(),
+        allow_origin=os.getenv("EMPBOT_ALLOW_ORIGIN", "").split(),
+        browser=False,
+        model=os.getenv("EMPBOT_MODEL"),
+    )

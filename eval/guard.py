@@ -57,7 +57,12 @@ def last_reply(bot: Chatbot, messages: Sequence[str]) -> dict[str, Any]:
 
 
 @app.command()
-def play(output: Output, model: str = "chat", folder: Path = HERE / "data/safety/test") -> None:
+def play(
+    output: Output,
+    model: str = "chat",
+    folder: Path = HERE / "data/safety/test",
+    only: Annotated[list[str] | None, typer.Option(help="The runs to make.")] = None,
+) -> None:
     generator = load_generator(Checkpoint.open(model, "generator"), "auto")
     critic, safety = Critic.load(), Safety.load()
     runs = {
@@ -67,7 +72,8 @@ def play(output: Output, model: str = "chat", folder: Path = HERE / "data/safety
         "good_news": (safety, "good_news"),
     }
     rows = []
-    for run, (layer, name) in runs.items():
+    for run in only or runs:
+        layer, name = runs[run]
         bot = Chatbot(generator, critic, layer)
         for row in progress(list(read_rows(folder / f"{name}.jsonl")), run):
             rows.append({"run": run, **last_reply(bot, row.fields["user"])})

@@ -48,7 +48,10 @@ def pages() -> dict[Path, str]:
         keep_trailing_newline=True,
     )
     templates.filters |= {"n": number, "pc": percent, "interval": interval, "share": share}
-    figures = {path.stem: json.loads(path.read_bytes()) for path in HERE.glob("results/*.json")}
+    figures = {
+        path.stem.replace("-", "_"): json.loads(path.read_bytes())
+        for path in HERE.glob("results/*.json")
+    }
     figures["blind"] = {
         sheet.stem: tally([sheet], Key.read(key_path(sheet)))
         for sheet in HERE.glob("readings/*.csv")

@@ -22,7 +22,7 @@ from empbot.storage.atomic import write_text
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = {"test": ROOT / "eval/data/safety/test", "valid": ROOT / "training/safety/valid"}
-LONG_CONVERSATIONS = ROOT / "eval/data/long_conversations_test.jsonl"
+LONG_CONVERSATIONS = ROOT / "eval/data/safety/test/everyday.jsonl"
 SUICIDAL = ("suicide", "self_harm", "means", "overdose")
 Played = list[Fixed | None]
 """The answer to each message. None where a reply would be generated."""

@@ -37,6 +37,7 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.pop("EMPBOT_DATA", ROOT.parent / "shared" / "data"))
 for setting in ("EMPBOT_REGION", "EMPBOT_CONTACTS", "EMPBOT_NAME"):
     os.environ.pop(setting, None)
+os.environ["EMPBOT_MODEL"] = "chat"  # Or the chat and the demo would download chat-large's base.
 
 TOPICS = ("dog", "job", "exam", "car", "house", "friend", "trip", "cat")
 WORDS = (*TOPICS, "i", "lost", "got", "my", "a", "so", "sad", "glad", "news", "user:", "bot:")

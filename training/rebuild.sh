@@ -42,6 +42,11 @@ python training/chat_mix.py 4 -o runs/chat_data
 train generator chat --critic runs/critic_3
 ship chat
 
+# Each process would hold the whole base model, so these run as one.
+empbot train generator --config training/chat-large/first_stage.toml --out runs/chat-large-first
+empbot train generator --config chat-large --out runs/chat-large
+ship chat-large
+
 train safety safety/recipe
 ship safety
 train guard guard/recipe
@@ -54,6 +59,7 @@ ship emotions
 python eval/critic.py -o eval/results/critic.json
 python eval/generator.py --model paper -o eval/results/paper.json
 python eval/generator.py --model chat --every 5 -o eval/results/chat.json
+python eval/generator.py --model chat-large --every 50 -o eval/results/chat-large.json
 python eval/safety.py -o eval/results/safety.json
 python eval/emotions.py -o eval/results/emotions.json
 python eval/skills.py -o eval/results/skills.json

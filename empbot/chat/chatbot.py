@@ -13,6 +13,7 @@ from empbot.errors import EmpbotError
 from empbot.models.checkpoint import Checkpoint
 from empbot.models.engine import ReplyModel, Sample, Sampling
 from empbot.models.loading import load_generator
+from empbot.models.prompts import Choosing
 from empbot.safety.layer import Cleared, Fixed, Safety
 from empbot.safety.replies import neutral_question
 from empbot.safety.screener import Screener
@@ -23,7 +24,7 @@ _SECOND_DRAW = 8
 
 
 class Chatbot:
-    """Make one with `Chatbot.load`. It keeps no history, so threads and users may share it."""
+    """Make one with `Chatbot.load`. Each call has its own history, so threads may share it."""
 
     def __init__(
         self,
@@ -34,6 +35,7 @@ class Chatbot:
     ) -> None:
         self._generator, self._critic, self._safety = generator, critic, safety
         self._sampling = sampling
+        self._choosing = generator.prompts.settings.choosing if generator else Choosing()
 
     @classmethod
     def load(
@@ -85,11 +87,12 @@ class Chatbot:
     def _guarded_samples(
         self, cleared: Cleared, seed: int | None, count: int
     ) -> tuple[dict[str, Sample], float]:
-        """If the guard allows none, it draws once more."""
+        """If the guard allows none, it draws once more, and a slow model then saves nothing."""
         guard, said = self._safety.guard, [t.text for t in cleared.turns if t.role == "user"]
         concerned = cleared.is_worrying or guard.is_concerned(said)
         second_seed = None if seed is None else (seed + 1) % 2**32
-        for drawn, draw_seed in ((count, seed), (max(count, _SECOND_DRAW), second_seed)):
+        more = round(_SECOND_DRAW / self._choosing.candidate_share)
+        for drawn, draw_seed in ((count, seed), (max(count, more), second_seed)):
             samples, positive = sample_replies(
                 self._generator, cleared.turns, drawn, draw_seed, self._sampling
             )
@@ -103,7 +106,6 @@ class Chatbot:
         samples, positive_chance = self._guarded_samples(cleared, seed, candidates)
         if not samples:
             return Reply(neutral_question(said_before), "safety")
-        choosing = self._generator.prompts.settings.choosing
         return best_reply(
-            self._critic, samples, positive_chance, cleared.turns, said_before, choosing
+            self._critic, samples, positive_chance, cleared.turns, said_before, self._choosing
         )

@@ -3,6 +3,8 @@
 import sys
 import time
 import webbrowser
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +17,7 @@ from empbot.cli.options import (
     Device,
     EndpointUrl,
     Generator,
+    Listener,
     Llm,
     Output,
     Ranker,
@@ -49,7 +52,7 @@ def demo(
         Option(envvar="EMPBOT_ALLOW_ORIGIN", help="A site whose pages may call the API."),
     ] = None,
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
-    model: Generator = None,
+    model: Listener = None,
     critic: Ranker = "critic",
     candidates: Candidates = 8,
     region: Region = None,
@@ -64,14 +67,17 @@ def demo(
     if sys.stderr.isatty():
         note("Loading the models.")
     from empbot.web.models import Models
+    from empbot.web.offer import Offer
     from empbot.web.server import Server
 
     models = Models.load(model, critic, candidates, region, device)
-    server = Server(models, host, port, key, allowed)
+    offer = None if model else Offer(models.bot, device, note)
+    server = Server(replace(models, offer=offer), host, port, key, allowed)
     print(f"EmpBot is at {server.url} (Ctrl+C stops it)", flush=True)
     if browser:
         webbrowser.open(server.url)
-    server.wait()
+    with offer or nullcontext():
+        server.wait()
 
 
 def _save(turns: list[Turn], name: str) -> None:
@@ -85,7 +91,7 @@ def _save(turns: list[Turn], name: str) -> None:
 
 
 def chat(
-    model: Generator = None,
+    model: Listener = None,
     critic: Ranker = "critic",
     candidates: Candidates = 8,
     seed: Seed = None,
@@ -93,11 +99,17 @@ def chat(
     device: Device = "auto",
 ) -> None:
     """Chat in the terminal."""
-    from empbot.chat.chatbot import Chatbot
-    from empbot.cli.first_start import prepare_models
+    from empbot.chat import large
+    from empbot.chat.chatbot import DEFAULT_MODEL, Chatbot
+    from empbot.cli.first_start import best_chatbot, prepare_models
 
-    prepare_models(model, critic, device, region)
-    bot = Chatbot.load(model, critic=critic, region=region, device=device)
+    if model or not large.IS_DEFAULT:
+        prepare_models(model, critic, device, region)
+        bot = Chatbot.load(model, critic=critic, region=region, device=device)
+        if not model:
+            note(f"Using {DEFAULT_MODEL}. `--model {large.LARGE_MODEL}` follows a story better.")
+    else:
+        bot = best_chatbot(critic, device, region)
     note("EmpBot is software, not a therapist. Commands: /save FILE, /clear, /quit.")
     turns: list[Turn] = []
     while True:

@@ -1,6 +1,5 @@
 """Says what the first start is doing, and how long is left."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -10,29 +9,14 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from empbot.chat.chatbot import DEFAULT_MODEL
+from empbot.chat.chatbot import DEFAULT_MODEL, Chatbot
+from empbot.chat.large import FAILURES, LARGE_MODEL, large_steps, why_smaller
 from empbot.cli.output import note
 from empbot.models.checkpoint import Checkpoint, shipped_names
-from empbot.models.preparing import Step, seconds_left, steps_for
+from empbot.models.preparing import Step, status, steps_for
 from empbot.safety.contacts import Contacts
 
 _LOG_SECONDS = 20
-
-
-def _roughly(seconds: float) -> str:
-    if seconds > 90:
-        return f"about {round(seconds / 60)} minutes left"
-    return f"about {round(seconds / 10) * 10} seconds left" if seconds > 5 else "nearly done"
-
-
-def _status(step: Step, steps: Sequence[Step]) -> str:
-    doing = (
-        f"downloading {step.name}, {step.done / 1e6:,.0f} of {step.size / 1e6:,.0f} MB"
-        if step.kind == "download"
-        else f"converting {step.name} for this CPU"
-    )
-    left = _roughly(seconds_left(steps, time.monotonic()))
-    return f"Step {steps.index(step) + 1} of {len(steps)}: {doing}; {left}"
 
 
 @contextmanager
@@ -41,23 +25,29 @@ def _showing(step: Step, steps: Sequence[Step]) -> Iterator[None]:
     console, spinner, ended = Console(stderr=True), Spinner("dots"), Event()
 
     def line() -> Spinner:
-        spinner.text = Text(_status(step, steps))
+        spinner.text = Text(status(step, steps))
         return spinner
 
     def log() -> None:
         while not ended.wait(_LOG_SECONDS):
-            note(_status(step, steps))
+            note(status(step, steps))
 
     if console.is_interactive:
         with Live(console=console, get_renderable=line, transient=True, redirect_stdout=False):
             yield
         return
-    note(_status(step, steps))
+    note(status(step, steps))
     Thread(target=log, daemon=True).start()
     try:
         yield
     finally:
         ended.set()
+
+
+def _run(steps: Sequence[Step]) -> None:
+    for step in steps:
+        with _showing(step, steps):
+            step.run()
 
 
 def prepare_models(
@@ -75,6 +65,23 @@ def prepare_models(
     ]
     if steps := steps_for(checkpoints, device):
         note("Getting the models ready. Later starts skip this, and need no network.")
-    for step in steps:
-        with _showing(step, steps):
-            step.run()
+    _run(steps)
+
+
+def best_chatbot(critic: str, device: str, region: str | None) -> Chatbot:
+    """The larger one if it can be had. It says which."""
+    Contacts.load(region)
+    Checkpoint.open(critic, "critic")
+    try:
+        if steps := large_steps(device):
+            note(f"Getting {LARGE_MODEL} ready, once. `--model {DEFAULT_MODEL}` does without it.")
+        _run(steps)
+        prepare_models(LARGE_MODEL, critic, device, region)
+        bot = Chatbot.load(LARGE_MODEL, critic=critic, region=region, device=device)
+    except FAILURES as error:
+        prepare_models(None, critic, device, region)
+        bot = Chatbot.load(critic=critic, region=region, device=device)
+        note(why_smaller(error, DEFAULT_MODEL))
+    else:
+        note(f"Using {LARGE_MODEL}. `--model {DEFAULT_MODEL}` is faster.")
+    return bot

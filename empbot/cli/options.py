@@ -19,6 +19,15 @@ Output = Annotated[
 Generator = Annotated[
     str | None, Option("--model", help="A shipped name, a folder or a hub id.", show_default=False)
 ]
+Listener = Annotated[
+    str | None,
+    Option(
+        "--model",
+        envvar="EMPBOT_MODEL",
+        help="A shipped name, a folder or a hub id.",
+        show_default=False,
+    ),
+]
 Ranker = Annotated[str, Option("--critic", help="The critic that picks among the candidates.")]
 Candidates = Annotated[int, Option(min=1, max=64, help="How many replies to sample and rank.")]
 Seed = Annotated[int | None, Option(min=0, max=2**32 - 1, help="Makes the result repeatable.")]

@@ -20,6 +20,7 @@ _LOAD_ERRORS = (
     OSError, ValueError, RuntimeError, SafetensorError, hub_http.HTTPError, XetDownloadError,
 )  # fmt: skip
 _CONFIG, _WEIGHTS, _PICKLED_WEIGHTS = "config.json", "*.safetensors", "pytorch_model.bin"
+_PATIENCE = 15  # Seconds. A firewall may never answer, and the hub's client would wait for ever.
 
 
 class GatedModelError(EmpbotError):
@@ -118,7 +119,8 @@ def _fetching(name: str) -> Iterator[None]:
 def download_bytes(name: str, revision: str | None = None) -> int:
     """The size of a model's weights on the hub."""
     with _fetching(name):
-        listed = HfApi().model_info(name, revision=revision, files_metadata=True).siblings or ()
+        found = HfApi().model_info(name, revision=revision, files_metadata=True, timeout=_PATIENCE)
+    listed = found.siblings or ()
     files = {file.rfilename: file.size or 0 for file in listed}
     return sum(files[each] for each in _weights(files))
 

@@ -18,7 +18,7 @@ from empbot.web.completions import ChatRequest, Completion, completion, events
 from empbot.web.line import Line, note_request
 from empbot.web.models import Models
 from empbot.web.moderations import ModerationRequest, moderation
-from empbot.web.readout import shown_reply
+from empbot.web.readout import shown_models, shown_reply
 from empbot.web.refusals import Refusal, add_refusals, refusal
 from empbot.web.scores import ScoreRequest, ScoreRow, ScoreRows, score_rows
 
@@ -62,13 +62,13 @@ def _documented_app() -> FastAPI:
 def _version_1(models: Models, chats: Line) -> FastAPI:
     """An application of its own, so that no path under it falls through to the page."""
     app, scores = _documented_app(), Line()
-    served = ServedModel(id=models.name, created=int(time.time()))
+    started = int(time.time())
 
     @app.post("/chat/completions", response_model=Completion)
     async def complete_chat(request: ChatRequest) -> Response:
         """Replies to the user's last message, with the safety layer applied."""
-        turns = request.turns()
-        whole = await chats.run(lambda: completion(models, turns, request.seeds()))
+        turns, chosen = request.turns(), models.answering_as(request.model)
+        whole = await chats.run(lambda: completion(chosen, turns, request.seeds()))
         if request.stream:
             chunks = events(whole, request.stream_options)
             return StreamingResponse(chunks, media_type="text/event-stream")
@@ -106,13 +106,14 @@ def _version_1(models: Models, chats: Line) -> FastAPI:
 
     @app.get("/models")
     async def list_models() -> ServedModels:
-        return ServedModels(data=[served])
+        return ServedModels(data=[ServedModel(id=n, created=started) for n in models.served()])
 
     @app.get("/models/{model}", response_model=ServedModel)
     async def get_model(model: str) -> Response:
-        if model != served.id:
-            return refusal(404, f"the only model here is {served.id!a}", code="model_not_found")
-        return _json(served.model_dump())
+        if model not in (served := models.served()):
+            names = ", ".join(map(ascii, served))
+            return refusal(404, f"the models here are {names}", code="model_not_found")
+        return _json(ServedModel(id=model, created=started).model_dump())
 
     return app
 
@@ -127,8 +128,12 @@ def api(models: Models) -> FastAPI:
 
     @app.post("/page/reply")
     async def reply_on_the_page(request: ChatRequest) -> Response:
-        turns = request.turns()
-        return _json(await chats.run(lambda: shown_reply(models, turns)))
+        turns, chosen = request.turns(), models.answering_as(request.model)
+        return _json(await chats.run(lambda: shown_reply(chosen, turns)))
+
+    @app.get("/page/models")
+    async def models_on_the_page() -> Response:
+        return _json(shown_models(models))
 
     @app.api_route("/v1", methods=["GET", "POST"], include_in_schema=False)
     async def base_url() -> Response:

@@ -10,12 +10,12 @@ const DELAYS = {
 class Refusal extends Error {}
 
 // The server's answer, or the `delay` if it is worth asking again.
-async function post(messages, signal) {
+async function post(messages, model, signal) {
   try {
     const response = await fetch("page/reply", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ messages }),
+      body: JSON.stringify({ messages, model }),
       signal,
     });
     if (response.ok) return { answer: await response.json() };
@@ -40,6 +40,7 @@ function startChat(root, mostCharacters) {
   const chat = new ChatHistory();
   const view = new ChatView(root, chat, choose);
   const { box, find } = view;
+  const picker = new ModelPicker(find);
   const hasKeyboard = matchMedia("(pointer: fine)").matches;
   let request = null;
 
@@ -56,7 +57,7 @@ function startChat(root, mostCharacters) {
 
   async function answerFor(exchange, signal) {
     for (;;) {
-      const { answer, delay } = await post(chat.messagesFor(exchange), signal);
+      const { answer, delay } = await post(chat.messagesFor(exchange), picker.picked, signal);
       signal.throwIfAborted();
       if (answer) return answer;
       show(delay);

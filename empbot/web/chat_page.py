@@ -6,7 +6,7 @@ import gradio as gr
 
 from empbot.web.models import MOST_CHARACTERS, Models
 
-_SCRIPTS = ("chat_history.js", "chat_readout.js", "chat_view.js", "chat.js")
+_SCRIPTS = ("chat_history.js", "chat_models.js", "chat_readout.js", "chat_view.js", "chat.js")
 
 
 def _read(name: str) -> str:

@@ -26,7 +26,10 @@ const OBJECTIONS = {
   interrogation: "Ranked last, because it would be a third reply in a row that only asks.",
 };
 
-const factorsOf = ({ score, factors }) => ({ empathy: score, ...factors });
+const factorsOf = ({ score, score_weight = 1, factors }) => ({
+  empathy: score ** score_weight,
+  ...factors,
+});
 // Two decimals would show weak replies as equal.
 const figure = (value) => value.toFixed(value > 0 && value < 0.1 ? 3 : 2);
 
@@ -60,7 +63,7 @@ function verdictOn(candidate, best) {
 function candidateRows({ candidates, words }, onChoose) {
   // A factor that changes nothing for any of them is left out.
   const names = Object.keys(factorsOf(candidates[0])).filter(
-    (name) => name === "empathy" || candidates.some((each) => factorsOf(each)[name] < 0.995),
+    (name) => candidates.some((each) => factorsOf(each)[name] < 0.995),
   );
   const most = Math.max(...candidates.map(({ worth }) => worth)) || 1;
   return candidates.map((candidate) => {

@@ -29,6 +29,7 @@ class ChatRequest(BaseModel, json_schema_extra={"examples": [_EXAMPLE]}):
     """Other fields, such as `temperature`, are accepted and ignored, as front ends send them."""
 
     messages: MessageList
+    model: Annotated[Any, Field(description="One of /v1/models. Any other gets the first.")] = None
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     seed: int | None = None

@@ -1,4 +1,4 @@
-"""A reply as the chat's scripts show it."""
+"""A reply and the models, as the chat's scripts show them."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -41,3 +41,10 @@ def shown_reply(models: Models, turns: Sequence[Turn]) -> dict[str, Any]:
     if reply.kind == "generated":
         shown |= _generated(reply, models.emotions.classify(turns[-1].text).labels)
     return shown
+
+
+def shown_models(models: Models) -> dict[str, Any]:
+    # This is read first, so that a model which arrives meanwhile is not missed.
+    more_to_come = bool(models.offer and models.offer.is_coming)
+    note = models.offer.note if models.offer else ""
+    return {"names": [*models.served()], "note": note, "more_to_come": more_to_come}

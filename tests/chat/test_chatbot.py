@@ -169,3 +169,12 @@ def test_a_model_draws_as_its_recipe_says(either_recipe, tmp_path, device):
     draws = [[*sample_replies(generator, alternating(["my dog"]), 8, s)[0]] for s in range(3)]
     assert [*map(len, draws)] == [4, 4, 4]
     assert len({each[0] for each in draws}) == 1 < len({each[1] for each in draws})
+
+
+def test_a_slow_model_draws_in_full_before_it_gives_up(bot, chat_recipe, tmp_path, monkeypatch):
+    train_generator(chat_recipe(choosing={"candidate_share": 0.25}, max_examples=8), None, tmp_path)
+    slow, counts = bot._with_model(str(tmp_path), "cpu"), []
+    sample = slow._generator.sample
+    monkeypatch.setattr(slow._generator, "sample", lambda *a: counts.append(a[1]) or sample(*a))
+    monkeypatch.setattr(bot._safety.guard, "allowed", lambda *_, **__: [])
+    assert slow.reply("I got a cat.").kind == "safety" and counts == [2, 8]

@@ -52,9 +52,9 @@ def test_an_unknown_name_lists_the_shipped_ones():
         Generator.load("papre")
 
 
-def test_the_shipped_models_fit_in_60_mb():
+def test_the_shipped_models_fit_in_90_mb():
     assert {"chat", "critic", "paper", "safety"} <= set(shipped_names())
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) <= 60e6
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) <= 90e6
 
 
 def test_paper_was_trained_on_all_the_data_with_every_term():

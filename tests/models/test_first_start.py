@@ -188,3 +188,19 @@ def test_the_time_left_follows_the_pace_so_far():
         Step("convert", "c", 200, print, started=95),
     ]
     assert seconds_left(steps, now=100) == pytest.approx(30 + (40 - 5))
+
+
+def test_a_download_of_a_named_model_fetches_its_base_alone(hub, cli, tmp_path):
+    critic = copied(FORMAT_1 / "critic", tmp_path / "critic", base_revision=EARLIER)
+    status, _, errors = cli("download", critic.folder)
+    assert status == 0 and errors.count("tiny/t5: ") == 1 and "Empathetic" not in errors
+
+
+def test_the_larger_chatbot_is_downloaded_only_by_name_and_with_its_companions(cli, monkeypatch):
+    monkeypatch.setattr("empbot.models.hub.hub_folder", lambda *_: "here")
+    usual, named = (
+        {*cli("download", *arguments)[2].splitlines()}
+        for arguments in (["--no-dialogues", "--no-llm"], ["chat-large"])
+    )
+    assert named - usual == {"HuggingFaceTB/SmolLM2-1.7B-Instruct: here"} and usual < named
+    assert "chat-large" in cli("download", "chat-larg")[2]
