@@ -67,7 +67,7 @@ function candidateRows({ candidates, words }, onChoose) {
   );
   const most = Math.max(...candidates.map(({ worth }) => worth)) || 1;
   return candidates.map((candidate) => {
-    const overall = gauge("Overall", candidate.worth, most);
+    const overall = names.length > 0 && gauge("Overall", candidate.worth, most);
     const product = names.map((name) => `${name}\u00a0${figure(factorsOf(candidate)[name])}`);
     const choice =
       candidate.words === words
