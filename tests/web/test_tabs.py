@@ -122,9 +122,11 @@ def assess(two_tabs):
 def test_a_typed_reply_stays_text_and_its_scale_fit_and_tags_are_explained(score):
     tab, shown = score.tab, score.tab.locator("#scores")
     tab.get_by_label("What was said").fill("My dog died.")
-    tab.get_by_label("The reply to score").fill(f"I'm so sorry. {MARKUP}")
+    tab.get_by_label("The reply to score").fill(
+        typed := f"I'm so sorry, that must be heartbreaking. {MARKUP}"
+    )
     tab.get_by_role("button", name="Score the reply").click()
-    expect(shown.locator(".said")).to_have_text(f"I'm so sorry. {MARKUP}")
+    expect(shown.locator(".said")).to_have_text(typed)
     expect(shown.locator("mark.emotional_reactions").first).to_contain_text("sorry")
     tags = [tag.partition(" (")[0] for tag in shown.locator(".verdict .chip").all_inner_texts()]
     assert tags and {"score", "fit", *tags} == {*shown.locator("dt").all_inner_texts()}
