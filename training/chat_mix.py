@@ -13,8 +13,9 @@ import typer
 from empbot import Critic
 from empbot.chat.candidates import tidy
 from empbot.cli.output import note
-from empbot.conversation import Conversation, Exchange, Turn
+from empbot.conversation import Conversation, Exchange
 from empbot.corpora import empathetic_dialogues, ratings, written
+from empbot.corpora.own_dialogues import with_reply
 from empbot.formats.dialogues import read_conversations
 from empbot.formats.jsonl import write_rows
 from empbot.scoring.heads import JUDGEMENTS
@@ -37,9 +38,7 @@ _LECTURE = re.compile(
 
 
 def answered(turn: Exchange, reply: str, source: str) -> Conversation:
-    """Only the last reply is learnt: the earlier listener is just context."""
-    context = (Turn(said.role, said.text, is_target=False) for said in turn.context)
-    return Conversation(f"{source}:{turn.id}", (*context, Turn("assistant", reply)), turn.emotion)
+    return with_reply(turn, reply, f"{source}:{turn.id}")
 
 
 def is_plain_listening(reply: str) -> bool:

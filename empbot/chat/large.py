@@ -2,6 +2,7 @@
 
 import psutil
 
+from empbot.chat.chatbot import DEFAULT_MODEL
 from empbot.errors import EmpbotError
 from empbot.models.checkpoint import Checkpoint
 from empbot.models.fast.cache import is_converted
@@ -28,6 +29,6 @@ def large_steps(device: str) -> list[Step]:
     return steps_for([checkpoint], device)
 
 
-def why_smaller(error: Exception, smaller: str) -> str:
+def why_smaller(error: Exception) -> str:
     cause = str(error).partition("\n")[0].partition(" (")[0] or "memory ran out"
-    return f"Using {smaller}, since {LARGE_MODEL} is not available: {cause}."
+    return f"Using {DEFAULT_MODEL}, since {LARGE_MODEL} is not available: {cause}."

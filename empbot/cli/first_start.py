@@ -81,7 +81,7 @@ def best_chatbot(critic: str, device: str, region: str | None) -> Chatbot:
     except FAILURES as error:
         prepare_models(None, critic, device, region)
         bot = Chatbot.load(critic=critic, region=region, device=device)
-        note(why_smaller(error, DEFAULT_MODEL))
+        note(why_smaller(error))
     else:
         note(f"Using {LARGE_MODEL}. `--model {DEFAULT_MODEL}` is faster.")
     return bot

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from empbot.conversation import Conversation, Exchange
+from empbot.conversation import Conversation, Exchange, Turn
 from empbot.corpora.empathetic_dialogues import POLARITY
 from empbot.errors import EmpbotError, listed
 from empbot.formats.dialogues import open_reader, whole_conversations
@@ -13,6 +13,12 @@ from empbot.formats.options import AUTOMATIC, ReadOptions
 
 def answers(conversations: Iterable[Conversation]) -> list[Exchange]:
     return [turn for each in conversations for turn in each.exchanges() if turn.context]
+
+
+def with_reply(turn: Exchange, reply: str, name: str) -> Conversation:
+    """Only this reply is learnt: what the listener said before it is context."""
+    context = (replace(said, is_target=False) for said in turn.context)
+    return Conversation(name, (*context, Turn("assistant", reply)), turn.emotion)
 
 
 def _without_unknown_emotions(

@@ -2,14 +2,13 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from empbot.conversation import Conversation, Exchange, Turn
+from empbot.conversation import Conversation, Exchange
 from empbot.corpora import empathetic_dialogues, own_dialogues, written
 from empbot.corpora.empathetic_dialogues import POLARITY
 from empbot.corpora.own_dialogues import answers
@@ -28,14 +27,12 @@ _VALIDATION_SHARE = 0.1
 
 
 def _answered(turns: Mapping[str, Exchange], path: Path) -> Iterator[Conversation]:
-    """Only the written reply is learnt: what people said before it is context."""
     for key, reply in written.replies(path).items():
         if key not in turns:
             raise EmpbotError(
                 f"{path}: {key} is no listener turn of EmpatheticDialogues' training set"
             )
-        context = (replace(turn, is_target=False) for turn in turns[key].context)
-        yield Conversation(key, (*context, Turn("assistant", reply)), turns[key].emotion)
+        yield own_dialogues.with_reply(turns[key], reply, key)
 
 
 def _sources(recipe: GeneratorRecipe, data: Path | None, reading: ReadOptions) -> Sources:

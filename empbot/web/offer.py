@@ -36,7 +36,7 @@ class Offer:
             self.bot = smaller._with_model(LARGE_MODEL, device)
             say(f"{LARGE_MODEL} is ready. The page can switch between it and {DEFAULT_MODEL}.")
         except FAILURES as error:
-            self._failure = why_smaller(error, DEFAULT_MODEL)
+            self._failure = why_smaller(error)
             say(self._failure)
 
     @property

@@ -102,13 +102,13 @@ class FastDecoder:
 
     def _read(self, past: _Past, prompt: list[int]) -> _Outputs:
         """Always in the same pieces, so that what was kept changes no rounding, and so no reply."""
-        pieces = self._prompts.pieces(prompt)
+        pieces, message = self._prompts.pieces(prompt), self._prompts.message_start(prompt)
         pairs = zip(past.pieces, pieces[:-1], strict=False)
         past.pieces = [piece for piece, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
         for piece in pieces[len(past.pieces) :]:
             before, new = sum(map(len, past.pieces)), len(piece)
             seen = np.tri(new, before + new, before, dtype=bool)
-            start = min(max(0, self._prompts.message_start(prompt) - before), new - 1)
+            start = min(max(0, message - before), new - 1)
             outputs = self._run(past, piece, seen, range(new - 1, new), start)
             past.pieces.append(piece)
         return outputs
