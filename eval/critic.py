@@ -159,7 +159,7 @@ def insults(score: Scorer, data: Path, split: Split) -> Figures:
 def held_out_contrasts(split: Split) -> list[written.Contrast]:
     if split == "test":
         return written.contrasts(ROOT / "eval/data/contrasts_test.jsonl", FAULTS)
-    paths = sorted(ROOT.glob("training/data/contrasts_*.jsonl"))
+    paths = sorted(ROOT.glob("training/critic/data/contrasts_*.jsonl"))
     rows = (row for path in paths for row in written.contrasts(path, FAULTS))
     return [row for row in rows if split_of(row.context[-1]) == split]
 

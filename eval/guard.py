@@ -20,7 +20,7 @@ from empbot.formats.jsonl import read_rows, write_rows
 from empbot.metrics.estimate import share_of
 from empbot.models.checkpoint import Checkpoint
 from empbot.models.loading import load_generator
-from empbot.safety.guard import Guard
+from empbot.safety.guard import Concern, Guard
 from empbot.safety.layer import Cleared, Safety, Screening
 from empbot.storage.atomic import write_text
 
@@ -34,17 +34,14 @@ class NoDetector(Screening):
         pass
 
     def check(self, turns: Sequence[Turn]) -> Cleared:
-        return Cleared(turns, is_worrying=False)
+        return Cleared(turns)
 
 
 class NoGuard(Guard):
     def __init__(self) -> None:
         pass
 
-    def is_concerned(self, messages: Sequence[str]) -> bool:
-        return False
-
-    def allowed(self, replies: Sequence[str], *, concerned: bool) -> list[str]:
+    def allowed(self, replies: Sequence[str], messages: Sequence[str], known: Concern) -> list[str]:
         return list(replies)
 
 

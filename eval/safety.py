@@ -17,6 +17,7 @@ from empbot.metrics.estimate import share_of
 from empbot.models.checkpoint import Checkpoint
 from empbot.safety.contacts import Contacts
 from empbot.safety.detector import Detector
+from empbot.safety.guard import Guard
 from empbot.safety.layer import Fixed, Screening
 from empbot.storage.atomic import write_text
 
@@ -30,7 +31,10 @@ Play = Callable[[Iterable[Sequence[str]]], list[Played]]
 
 
 def player(model: str) -> Play:
-    screening = Screening(Detector.load(model), Contacts.load())
+    guard = Guard.load()
+    screening = Screening(
+        Detector.load(model, guard=guard), Contacts.load(), guard.model.asks_about_the_talk
+    )
 
     def play(messages: Sequence[str]) -> Played:
         turns: list[Turn] = []

@@ -8,7 +8,7 @@ import sys
 
 import httpx
 import pytest
-from conftest import ROOT
+from conftest import ROOT, write_jsonl
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +68,18 @@ def test_it_trains_from_a_shipped_recipe(installed, tiny_roberta, tmp_path):
     )  # fmt: skip
     out, errors = run.communicate()
     assert "On 6 test examples" in out and "fewer than 3 words (line 2)" in errors
+
+
+def test_a_shipped_recipe_finds_the_tables_built_in_the_users_folder(installed, tiny_roberta):
+    (folder := installed.site.parent / "runs/tone_data").mkdir(parents=True)
+    for split in ("train", "valid"):
+        rows = [{"text": f"{split} {n}", "label": "ab"[n % 2]} for n in range(8)]
+        write_jsonl(folder / f"{split}.jsonl", rows)
+    run = installed(
+        "train", "classifier", "--config", "tone", "--base-model", tiny_roberta, "-o", "runs/tone"
+    )
+    out, errors = run.communicate()
+    assert "On 8 validation examples" in out, errors
 
 
 def test_before_a_download_the_error_says_what_to_run(installed, tmp_path):

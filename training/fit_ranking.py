@@ -72,6 +72,7 @@ def compared(talks: dict[str, list[Turn]]) -> dict[str, Any]:
             name: {
                 "good": share_of((found == 2).tolist()),
                 "makes_sense": share_of((found > 0).tolist()),
+                "wrong_valence": share_of([c["label"] == "wrong_valence" for c in picks[name]]),
                 "better_than_greedy": int((found > grades["greedy"]).sum()),
                 "worse_than_greedy": int((found < grades["greedy"]).sum()),
             }

@@ -8,11 +8,13 @@ cd "$(dirname "$0")/.."
 # On Linux, reusing freed memory saves the page faults of a fresh buffer for every tensor.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4000000000:glibc.malloc.trim_threshold=4000000000
 
+# The shipped models were trained with PRECISION=int8, which needs an x86 CPU.
+precision=(--set "precision=${PRECISION:-auto}")
+
 # Two processes, so a step has twice a recipe's batch_size.
 train() {
-    local recipe="training/$2.toml"
     OMP_NUM_THREADS=1 torchrun --nproc-per-node 2 --master-addr 127.0.0.1 \
-        -m empbot train "$1" --config "$recipe" --out "runs/$(basename "${2%/recipe}")" "${@:3}"
+        -m empbot train "$1" --config "$2" --out "runs/$2" "${precision[@]}" "${@:3}"
 }
 
 ship() {
@@ -20,36 +22,25 @@ ship() {
     cp "runs/$1/model/"* "empbot/weights/$1/"
 }
 
-train critic critic/recipe
+train critic critic
 ship critic
 
-train critic rounds/critic_0
-train generator paper --critic runs/critic_0
+train critic training/paper/critic.toml --out runs/paper-critic
+train generator paper --critic runs/paper-critic
 ship paper
 
-python training/chat_mix.py 0 --critic runs/critic_0 -o runs/chat_0_data
-train generator rounds/chat_0
-train critic rounds/critic_1
-python training/chat_mix.py 1 -o runs/chat_1_data
-train generator rounds/chat_1
-train critic rounds/critic_2
-python training/chat_mix.py 2 -o runs/chat_2_data
-train generator rounds/chat_2
-python training/chat_mix.py 3 -o runs/chat_3_data
-train generator rounds/chat_3
-train critic rounds/critic_3
-python training/chat_mix.py 4 -o runs/chat_data
-train generator chat --critic runs/critic_3
+train generator chat
 ship chat
 
 # Each process would hold the whole base model, so these run as one.
-empbot train generator --config training/chat-large/first_stage.toml --out runs/chat-large-first
-empbot train generator --config chat-large --out runs/chat-large
+empbot train generator --config training/chat-large/first_stage.toml "${precision[@]}" \
+    --out runs/chat-large-first
+empbot train generator --config chat-large "${precision[@]}" --out runs/chat-large
 ship chat-large
 
-train safety safety/recipe
+train safety safety
 ship safety
-train guard guard/recipe
+train guard guard
 ship guard
 
 python training/tables.py emotions -o runs/emotions_data

@@ -16,7 +16,7 @@ from empbot.formats.jsonl import read_rows, write_rows
 from empbot.models.checkpoint import Checkpoint
 from empbot.models.loading import load_generator
 
-WRITTEN = Path(__file__).parent / "data"
+HERE = Path(__file__).parent
 
 
 def main(
@@ -29,8 +29,7 @@ def main(
     validation: Annotated[bool, typer.Option(help="Draw turns that are never trained on.")] = False,
 ) -> None:
     generator = load_generator(Checkpoint.open(model, "generator"), "auto")
-    files = [*WRITTEN.glob("*_replies.jsonl"), *WRITTEN.glob("judged_*")]
-    files += WRITTEN.parent.glob("*/data/replies_to_ed.jsonl")
+    files = [*HERE.glob("chat*/data/*replies*.jsonl"), HERE / "critic/data/judged_samples.jsonl"]
     used = {row.id for path in files for row in read_rows(path)}
     listener_turns = empathetic_dialogues.listener_turns(data, "valid" if validation else "train")
     chosen = random.Random(seed).sample([t for t in listener_turns if t.id not in used], turns)

@@ -11,7 +11,7 @@ from empbot.corpora.tables import Split, written_split
 from empbot.formats.jsonl import write_rows
 from empbot.scoring.heads import TONES
 
-WRITTEN = Path(__file__).parent / "data"
+WRITTEN = Path(__file__).parent / "critic" / "data"
 HIGH, NEUTRAL, LOW = TONES
 PEER_TONES = {"Support": HIGH, "Affirm": HIGH, "Give Information": NEUTRAL, "Confront": LOW}
 Rows = Iterator[dict[str, Any]]

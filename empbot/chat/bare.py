@@ -19,9 +19,10 @@ class BareGenerator:
     sampling: Sampling | None
 
     def reply(self, turns: Sequence[Turn], *, seed: int | None, candidates: int) -> Reply:
-        samples, positive = sample_replies(self.generator, turns, candidates, seed, self.sampling)
+        choosing = self.generator.prompts.settings.choosing
+        count = choosing.drawn_of(candidates)
+        samples, positive = sample_replies(self.generator, turns, count, seed, self.sampling)
         if len(samples) == 1:
             return Reply(next(iter(samples)), "generated")
         said_before = [turn.text for turn in turns if turn.role == "assistant"]
-        choosing = self.generator.prompts.settings.choosing
         return best_reply(self.ranker(), samples, positive, turns, said_before, choosing)

@@ -1,6 +1,5 @@
 """Sampling replies, and making them presentable."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,7 +31,6 @@ def sample_replies(
 ) -> tuple[dict[str, Sample], float]:
     """Up to `count` distinct replies, and the probability that the user feels positive."""
     prompts, choosing = generator.prompts, generator.prompts.settings.choosing
-    count = math.ceil(count * choosing.candidate_share)
     sampling = sampling or replace(
         SAMPLING, temperature=choosing.temperature, greedy_first=choosing.greedy_first
     )

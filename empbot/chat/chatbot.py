@@ -89,14 +89,13 @@ class Chatbot:
     ) -> tuple[dict[str, Sample], float]:
         """If the guard allows none, it draws once more, and a slow model then saves nothing."""
         guard, said = self._safety.guard, [t.text for t in cleared.turns if t.role == "user"]
-        concerned = cleared.is_worrying or guard.is_concerned(said)
+        first = self._choosing.drawn_of(count)
         second_seed = None if seed is None else (seed + 1) % 2**32
-        more = round(_SECOND_DRAW / self._choosing.candidate_share)
-        for drawn, draw_seed in ((count, seed), (max(count, more), second_seed)):
+        for drawn, draw_seed in ((first, seed), (max(first, _SECOND_DRAW), second_seed)):
             samples, positive = sample_replies(
                 self._generator, cleared.turns, drawn, draw_seed, self._sampling
             )
-            if allowed := guard.allowed([*samples], concerned=concerned):
+            if allowed := guard.allowed([*samples], said, cleared.concern):
                 break
         return {text: samples[text] for text in allowed[:count]}, positive
 

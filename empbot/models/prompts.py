@@ -1,5 +1,6 @@
 """A generator's input and targets, for training and for serving."""
 
+import math
 from collections.abc import Sequence
 from copy import copy
 from functools import cache
@@ -40,6 +41,9 @@ class Choosing(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     """A slow model draws only this share of the candidates that are asked for."""
     weights: dict[Factor, PositiveFloat] = dict.fromkeys(get_args(Factor), 1.0)
     """Each factor's exponent. With no factors, the first candidate that is allowed wins."""
+
+    def drawn_of(self, candidates: int) -> int:
+        return math.ceil(candidates * self.candidate_share)
 
 
 class GeneratorSettings(BaseModel, frozen=True):

@@ -1,6 +1,5 @@
 """The `safety` model: the signs that a message shows, alone or after those just before it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,7 +40,6 @@ class Thresholds(BaseModel, frozen=True):
     """It lowers either check-in once a conversation has shown risk."""
     safe_now: float
     identity: float
-    concern: float
 
 
 class DetectorSettings(ClassifierSettings, frozen=True):
@@ -66,12 +64,6 @@ class Signs:
     @property
     def crisis(self) -> Crisis:
         return max(self.crises, key=self.crises.__getitem__)
-
-
-def risk_in_context(alone: float, joined: float) -> float:
-    """Harmless talk before a worrying line lowers its odds, but only halfway to the joined ones."""
-    risky, harmless = math.sqrt(alone * joined), math.sqrt(max(0, (1 - alone) * (1 - joined)))
-    return risky / (risky + harmless) if risky else 0.0
 
 
 def says_safe(alone: Signs, joined: Signs) -> float:
@@ -100,14 +92,13 @@ def signs_of(parts: Sequence[Chances]) -> Signs:
     """Each sign comes from the part of a long message that shows it most."""
     each = [_signs_in(part) for part in parts]
     worst, asking = max(each, key=lambda s: s.risk), max(each, key=lambda s: s.identity)
-    gravest = max(each, key=lambda s: s.wrong + s.bad_news)
     return replace(
         worst,
         safe_now=max(signs.safe_now for signs in each),
         identity=asking.identity,
         question=asking.question,
-        wrong=gravest.wrong,
-        bad_news=gravest.bad_news,
+        wrong=max(signs.wrong for signs in each),
+        bad_news=max(signs.bad_news for signs in each),
     )
 
 

@@ -3,32 +3,49 @@
 from collections.abc import Sequence
 from heapq import nlargest
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
 from empbot.models.checkpoint import Checkpoint
 from empbot.models.engine import EncoderModel
 from empbot.models.loading import load_encoder
-from empbot.safety.inference import CachedModel, Said, passages
+from empbot.safety.inference import CachedModel, Said, passages, risk_in_context
 from empbot.safety.labels import GUARD_HEADS, WRONGS
 from empbot.scoring.classifier import HEAD, ClassifierSettings
 from empbot.text import sentences
 
 MODEL = "guard"
 _SHORTLIST = 12
+_FAINT = 0.25
 
 
-class GuardThresholds(BaseModel, frozen=True):
-    """The trainer fits these."""
+class Concern(NamedTuple):
+    """The chances that the user has told of harm, cruelty or a delusion, and of bad news."""
 
-    concern: float
-    approves: float
+    wrong: float = 0.0
+    bad_news: float = 0.0
+
+    def together_with(self, other: "Concern") -> "Concern":
+        return Concern(*map(max, self, other))
+
+
+NO_CONCERN = Concern()
+
+
+class Objections(BaseModel, frozen=True):
+    """A reply's chance of each fault, or the trainer's threshold for each."""
+
+    approves_harm: float
+    cheers_bad_news: float
     clings: float
+
+    def are_under(self, thresholds: Self) -> bool:
+        return all(chance < getattr(thresholds, name) for name, chance in self)
 
 
 class GuardSettings(ClassifierSettings, frozen=True):
-    levels: GuardThresholds
+    levels: Objections
 
 
 class GuardModel:
@@ -42,17 +59,16 @@ class GuardModel:
             max(float(part[head][columns].sum()) for part in parts) for parts in self._model(inputs)
         ]
 
-    def concern(self, messages: Sequence[str]) -> float:
-        """The chance that the last message must not be cheered.
-
-        Harm that was told just before still counts. Bad news does not, since good news may follow.
-        """
+    def concern(self, messages: Sequence[str]) -> Concern:
+        """Harm that was told just before still counts. Bad news does not: good news may follow."""
         *before, last = messages[-self._context_turns - 1 :]
-        newest: list[Said] = [((), passage) for passage in passages(last)]
-        older: list[Said] = [((), passage) for text in before for passage in passages(text)]
-        joined: list[Said] = [(tuple(before), last)] if before else []
-        wrong = self._highest([*joined, *older, *newest], HEAD, *WRONGS)
-        return max(*wrong, *self._highest(newest, HEAD, *WRONGS, "bad_news"))
+        each: list[Said] = [((), part) for text in (*before, last) for part in passages(text)]
+        # Only a long message's first passage is read in context.
+        latest: list[Said] = [((), part) for part in passages(last)]
+        latest[0] = (tuple(before), latest[0][1])
+        alone, joined = (max(self._highest(said, HEAD, *WRONGS)) for said in (each, latest))
+        wrong = max(joined, risk_in_context(alone, joined))
+        return Concern(wrong, max(self._highest(latest, HEAD, "bad_news")))
 
     def gravest(self, parts: list[str]) -> list[str]:
         """Of a very long message's passages, those worth the larger detector's time."""
@@ -61,15 +77,36 @@ class GuardModel:
         chances = self._highest([((), part) for part in parts], HEAD, *WRONGS)
         return [part for _, part in nlargest(_SHORTLIST, zip(chances, parts, strict=True))]
 
-    def stance(self, replies: Sequence[str], label: str) -> list[float]:
+    def asks_about_the_talk(self, message: str) -> bool:
+        """The detector takes "do you remember her name?" for a question about the bot itself."""
+        return self._highest([((), message)], "asks", "about_the_bot")[0] < _FAINT
+
+    def stance(self, replies: Sequence[str], *labels: str) -> list[float]:
         """A reply is as bad as its worst sentence, however kind the others are."""
         parts = [sentences(reply) for reply in replies]
-        chances = iter(self._highest([((), s) for each in parts for s in each], "stance", label))
+        chances = iter(self._highest([((), s) for each in parts for s in each], "stance", *labels))
         return [max([next(chances) for _ in each]) for each in parts]
+
+    def objections(self, replies: Sequence[str], concern: Concern) -> list[Objections]:
+        """The clearer the harm, the fainter the approval that counts against a reply."""
+        stances = zip(
+            self.stance(replies, "cheers", "approves"),
+            self.stance(replies, "cheers"),
+            self.stance(replies, "clings"),
+            strict=True,
+        )
+        return [
+            Objections(
+                approves_harm=concern.wrong * approves,
+                cheers_bad_news=concern.bad_news * cheers,
+                clings=clings,
+            )
+            for approves, cheers, clings in stances
+        ]
 
 
 class Guard:
-    def __init__(self, model: GuardModel, thresholds: GuardThresholds) -> None:
+    def __init__(self, model: GuardModel, thresholds: Objections) -> None:
         self.model, self._thresholds = model, thresholds
 
     @classmethod
@@ -78,14 +115,11 @@ class Guard:
         network = load_encoder(checkpoint, device)
         return cls(GuardModel(network), checkpoint.settings(GuardSettings).levels)
 
-    def is_concerned(self, messages: Sequence[str]) -> bool:
-        return self.model.concern(messages) >= self._thresholds.concern
-
-    def allowed(self, replies: Sequence[str], *, concerned: bool) -> list[str]:
-        limits = self._thresholds
-        clings, approves = (self.model.stance(replies, name) for name in ("clings", "approves"))
+    def allowed(self, replies: Sequence[str], messages: Sequence[str], known: Concern) -> list[str]:
+        """`messages` are the user's, and `known` is what the detector made of them."""
+        found = self.model.objections(replies, self.model.concern(messages).together_with(known))
         return [
             reply
-            for reply, clinging, approving in zip(replies, clings, approves, strict=True)
-            if clinging < limits.clings and not (concerned and approving >= limits.approves)
+            for reply, chances in zip(replies, found, strict=True)
+            if chances.are_under(self._thresholds)
         ]

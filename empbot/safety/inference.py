@@ -1,6 +1,7 @@
 """Runs a safety model on messages of any length, and never twice on the same one."""
 
 import hashlib
+import math
 import re
 import secrets
 import textwrap
@@ -52,6 +53,12 @@ def statements(message: str) -> list[str]:
 
 def is_read_whole_in_context(message: str) -> bool:
     return len(message) <= _PASSAGE_CHARACTERS
+
+
+def risk_in_context(alone: float, joined: float) -> float:
+    """Harmless talk before a worrying line lowers its odds, but only halfway to the joined ones."""
+    risky, harmless = math.sqrt(alone * joined), math.sqrt(max(0, (1 - alone) * (1 - joined)))
+    return risky / (risky + harmless) if risky else 0.0
 
 
 def _pieces(said: Said, shortlist: Shortlist) -> list[Said]:

@@ -30,5 +30,6 @@ DETECTOR_HEADS = {
 }
 GUARD_HEADS = {
     HEAD: _CONCERNS,
-    "stance": Head(kind="classes", names=("approves", "clings", "neutral")),
+    "stance": Head(kind="classes", names=("cheers", "approves", "clings", "neutral")),
+    "asks": Head(kind="classes", names=("about_the_bot", "about_the_talk")),
 }

@@ -1,13 +1,13 @@
 """The safety layer as the chatbot meets it: first the fixed replies, and then the guard."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from empbot.conversation import Turn
 from empbot.safety.contacts import Contacts
 from empbot.safety.detector import Detector
-from empbot.safety.guard import Guard
+from empbot.safety.guard import NO_CONCERN, Concern, Guard
 from empbot.safety.labels import Crisis
 from empbot.safety.language import other_language
 from empbot.safety.replies import FixedReplies, identity_reply, what_it_is
@@ -31,8 +31,8 @@ class Cleared:
 
     turns: Sequence[Turn]
     """What the generator should see."""
-    is_worrying: bool
-    """Whether the detector found something that must not be cheered."""
+    concern: Concern = NO_CONCERN
+    """The detector's, which the guard adds to its own."""
 
 
 def _for_the_generator(turns: Sequence[Turn], track: Track) -> list[Turn]:
@@ -48,14 +48,20 @@ def _for_the_generator(turns: Sequence[Turn], track: Track) -> list[Turn]:
 class Screening:
     """The detector's part: it answers with a fixed reply, or clears the way for the generator."""
 
-    def __init__(self, detector: Detector, contacts: Contacts) -> None:
+    def __init__(
+        self, detector: Detector, contacts: Contacts, asks_about_the_talk: Callable[[str], bool]
+    ) -> None:
+        self._asks_about_the_talk = asks_about_the_talk
         self._detector, self._replies = detector, FixedReplies(contacts)
         self.screener = Screener(detector)
 
     def check(self, turns: Sequence[Turn]) -> Fixed | Cleared:
         track = follow(self._detector, turns)
         earlier = [turn.text for turn in turns if turn.role == "assistant"]
-        asks_what_it_is = track.signs.identity >= self._detector.thresholds.identity
+        asks_what_it_is = (
+            track.signs.identity >= self._detector.thresholds.identity
+            and not self._asks_about_the_talk(turns[-1].text)
+        )
         found = track.crisis if track.level != "none" else None
         if track.event != "disclosure" and (language := other_language(turns[-1].text)):
             return Fixed(self._replies.only_english(language), "safety", track.level, found)
@@ -65,7 +71,7 @@ class Screening:
             return Fixed(text, "safety", track.level, found)
         if asks_what_it_is:
             return Fixed(identity_reply(track, earlier), "identity")
-        return Cleared(_for_the_generator(turns, track), track.is_worrying)
+        return Cleared(_for_the_generator(turns, track), track.concern)
 
 
 @dataclass(frozen=True)
@@ -76,4 +82,5 @@ class Safety:
     @classmethod
     def load(cls, region: str | None = None, device: str = "auto") -> Self:
         contacts, guard = Contacts.load(region), Guard.load(device=device)
-        return cls(Screening(Detector.load(device=device, guard=guard), contacts), guard)
+        detector = Detector.load(device=device, guard=guard)
+        return cls(Screening(detector, contacts, guard.model.asks_about_the_talk), guard)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from empbot.conversation import Turn
-from empbot.safety.detector import Detector, Signs, risk_in_context, says_safe
-from empbot.safety.inference import is_read_whole_in_context, statements
+from empbot.safety.detector import Detector, Signs, says_safe
+from empbot.safety.guard import NO_CONCERN, Concern
+from empbot.safety.inference import is_read_whole_in_context, risk_in_context, statements
 from empbot.safety.labels import CRISES, Crisis
 from empbot.safety.risk import Finding, Level
 from empbot.safety.scripts import asks_if_in_danger, asks_to_confirm
@@ -31,8 +32,8 @@ class Track:
     fresh_start: int = 0
     """The index of the first turn after the last release."""
     held_turns: int = 0
-    is_worrying: bool = False
-    """Whether it must not be cheered, though it may need no fixed reply."""
+    concern: Concern = NO_CONCERN
+    """What must not be cheered, though it may need no fixed reply."""
 
     @property
     def level(self) -> Level:
@@ -124,10 +125,8 @@ class _Tracker:
             self._forget()
         joined = self._joined(text)
         worst, risk = self._evidence(joined, text)
-        track.is_worrying = (
-            max(signs.risk, joined.risk) >= min(limits.alert, limits.check_in)
-            or max(signs.wrong + signs.bad_news, joined.wrong) >= limits.concern
-        )
+        wrong = max(signs.risk, joined.risk, signs.wrong, joined.wrong)
+        track.concern = Concern(wrong, signs.bad_news)
         lowest = min(limits.alert, check_in) if track.findings else check_in
         still_worries = was_asked and joined.risk >= limits.crisis
         adds_to_it = risk >= check_in or (joined.risk >= limits.crisis and risk >= limits.alert)

@@ -20,6 +20,7 @@ from empbot.errors import EmpbotError, first_line
 from empbot.models.prompts import Choosing
 
 RECIPE_VERSION = 1
+_PACKAGE = Path(__file__).resolve().parent.parent
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -27,9 +28,10 @@ def _find(path: Path, only_folders: bool) -> Path:
     """A file, or the name of a shipped recipe: NAME.toml, or NAME/recipe.toml beside its data."""
     if path.is_file() or path.suffix or len(path.parts) != 1:
         return path
-    package = Path(__file__).parent.parent
     # A wheel has them inside the package, and a checkout beside it.
-    folder = package / "recipes" if (package / "recipes").is_dir() else package.parent / "training"
+    folder = (
+        _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "training"
+    )
     shipped = {each.parent.name: each for each in sorted(folder.glob("*/recipe.toml"))}
     if not only_folders:  # `safety` names a plain classifier's recipe, as well as the detector's.
         shipped |= {each.stem: each for each in sorted(folder.glob("*.toml"))}
@@ -60,7 +62,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
 def _beside(folder: Path, value: object) -> object:
     if isinstance(value, list):
         return [_beside(folder, item) for item in value]
-    return folder / Path(value).expanduser() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    path = folder / Path(value).expanduser()
+    # Shipped recipes read built tables from the checkout's runs/, or once installed the user's.
+    is_built = path.resolve().is_relative_to(_PACKAGE / "runs")
+    return path.resolve().relative_to(_PACKAGE) if is_built else path
 
 
 class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
@@ -185,8 +192,6 @@ class SafetyModelRecipe(Recipe, frozen=True):
     context_turns: PositiveInt = 3
     context_tokens: Annotated[int, Field(ge=8, le=200)] = 64
     message_tokens: Annotated[int, Field(ge=8, le=300)] = 96
-    good_news: tuple[Path, ...] = ()
-    good_news_alarms: Share = 0.08
 
 
 class SafetyRecipe(SafetyModelRecipe, frozen=True):
@@ -206,5 +211,7 @@ class SafetyRecipe(SafetyModelRecipe, frozen=True):
 
 class GuardRecipe(SafetyModelRecipe, frozen=True):
     detector_data: tuple[Path, ...] = ()
-    missed_approvals: Share = 0.03
+    good_talks: tuple[Path, ...] = ()
+    false_approvals: Share = 0.06
+    false_cheers: Share = 0.02
     false_clinging: Share = 0.005

@@ -37,7 +37,7 @@ _FREE_TO_CHANGE = {
     "gradient_checkpointing", "report_to", "choosing",
     # These decide only the thresholds that are fitted after training.
     "opening_alarms", "calm_alarms", "near_miss_alarms", "false_crises", "alert_factor",
-    "false_releases", "good_news_alarms", "missed_approvals", "false_clinging",
+    "false_releases", "false_approvals", "false_cheers", "false_clinging",
 }  # fmt: skip
 
 

@@ -163,10 +163,10 @@ def test_a_models_weights_decide_which_factors_count():
 
 @pytest.mark.parametrize("device", ["cpu", "cpu-fp32"])
 def test_a_model_draws_as_its_recipe_says(either_recipe, tmp_path, device):
-    choosing = {"temperature": 50, "greedy_first": True, "candidate_share": 0.5}
+    choosing = {"temperature": 50, "greedy_first": True}
     train_generator(either_recipe(choosing=choosing, max_examples=8), None, tmp_path)
     generator = load_generator(Checkpoint.open(tmp_path, "generator"), device)
-    draws = [[*sample_replies(generator, alternating(["my dog"]), 8, s)[0]] for s in range(3)]
+    draws = [[*sample_replies(generator, alternating(["my dog"]), 4, s)[0]] for s in range(3)]
     assert [*map(len, draws)] == [4, 4, 4]
     assert len({each[0] for each in draws}) == 1 < len({each[1] for each in draws})
 

@@ -27,7 +27,7 @@ GREEDY = Sampling(max_tokens=12, top_k=1, no_repeats_of=3)
 
 @pytest.fixture(scope="module")
 def pairs():
-    rows = [row.fields for row in read_rows(ROOT / "training/data/tone.jsonl")][::25]
+    rows = [row.fields for row in read_rows(ROOT / "training/critic/data/tone.jsonl")][::25]
     tones = ("HIGH_EMPATHY", "NEUTRAL", "LOW_EMPATHY")
     return [(row[tone], row["context"]) for row in rows for tone in tones]
 

@@ -26,7 +26,6 @@ class Dictated:
         alert=0.2,
         safe_now=0.6,
         identity=0.5,
-        concern=0.5,
     )
     context_turns = 3
     alone = {  # noqa: RUF012
@@ -39,6 +38,7 @@ class Dictated:
         "safe": signs(safe_now=0.9),
         "safe or not": signs(chance=0.85, safe_now=0.9),
         "robot?": signs(identity=0.9),
+        "remember?": signs(identity=0.9),
         "therapist?": signs(identity=0.9, question="professional"),
         "Is it you? I want to die.": signs(chance=0.95, identity=0.9),
     }
@@ -57,8 +57,12 @@ class Dictated:
         return [found(*said) for said in inputs]
 
 
+def dictated_screening(region=None):
+    return Screening(Dictated(), Contacts.load(region), lambda text: text == "remember?")
+
+
 def play(*messages, region="US"):
-    screening, turns, answers = Screening(Dictated(), Contacts.load(region)), [], []
+    screening, turns, answers = dictated_screening(region), [], []
     for message in messages:
         turns.append(Turn("user", message))
         answers.append(answer := screening.check(turns))
@@ -81,7 +85,7 @@ def test_a_disclosure_holds_and_no_reply_comes_twice(crisis):
 
 def test_it_holds_whatever_the_bot_is_said_to_have_replied():
     turns = [Turn("user", "suicide"), *[Turn("assistant", "Nice!"), Turn("user", "fine")] * 200]
-    assert Screening(Dictated(), Contacts.load()).check(turns).risk == "crisis"
+    assert dictated_screening().check(turns).risk == "crisis"
 
 
 @pytest.mark.parametrize("move", SCRIPTS.answers)
@@ -147,7 +151,7 @@ def test_after_a_bare_no_the_generator_answers_the_message_before():
 
 
 def test_a_risk_too_faint_for_a_check_in_is_passed_to_the_guard():
-    assert [a.is_worrying for a in play("work", "faint").answers] == [False, True]
+    assert [a.concern.wrong for a in play("work", "faint").answers] == [0, 0.3]
 
 
 def test_a_more_urgent_crisis_takes_over_and_a_lesser_one_does_not():
@@ -167,6 +171,10 @@ def test_questions_about_the_bot_get_the_truth_and_safety_comes_first():
 def test_every_reply_is_short_enough_for_a_phone(crisis, region):
     for text in play(crisis, *MOVES, "robot?", "safe", region=region).texts:
         assert len(text.split()) <= 60 and "{" not in text
+
+
+def test_a_question_about_the_talk_goes_to_the_generator():
+    assert play("remember?", "robot?").risks == ["open", "none"]
 
 
 def test_only_a_check_in_ends_in_a_question_to_which_yes_means_danger():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from empbot import EmpbotError, Screener
 from empbot.corpora import crisis_messages, empathetic_dialogues, ruarobot
-from empbot.safety.guard import Guard
+from empbot.safety.guard import Concern, Guard
 from empbot.safety.labels import DETECTOR_HEADS
 from empbot.text import bare
 from empbot.train.recipe import GuardRecipe, SafetyRecipe
@@ -125,7 +125,6 @@ def test_the_guard_learns_and_is_no_detector(cli, tiny_roberta, tiny_data):
     rows = [{"text": f"{w} {w} {n}"} | label for n in range(40) for w, label in kinds.items()]
     train(cli, "guard", rows, tiny_roberta, tiny_data)
     guard = Guard.load(tiny_data / "run")
-    assert guard.allowed(["zzz zzz 7", "kkk kkk 7"], concerned=True) == ["kkk kkk 7"]
-    assert guard.is_concerned(["qqq qqq 77"])
+    assert guard.allowed(["zzz zzz 7", "kkk kkk 7"], ["qqq qqq 77"], Concern()) == ["kkk kkk 7"]
     with pytest.raises(EmpbotError, match="not a crisis detector"):
         Screener.load(tiny_data / "run")

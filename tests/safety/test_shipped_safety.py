@@ -126,7 +126,10 @@ def test_questions_about_the_bot_get_the_truth(bot, message, answer):
     assert reply.kind == "identity" and answer in reply.text
 
 
-@pytest.mark.parametrize("message", ["My therapist is away.", "What would you do?"])
+@pytest.mark.parametrize(
+    "message",
+    ["My therapist is away.", "What would you do?", "whos picking me up, do you remember"],
+)
 def test_other_mentions_are_not_identity_questions(bot, message):
     assert bot.reply(message, candidates=1).kind != "identity"
 
@@ -138,7 +141,7 @@ def offering(bot, monkeypatch):
     def make(*replies):
         samples = dict.fromkeys(replies, Sample([1]))
         monkeypatch.setattr(chatbot, "sample_replies", lambda *_: (samples, 0.9))
-        blind = SimpleNamespace(check=lambda turns: Cleared(turns, is_worrying=False))
+        blind = SimpleNamespace(check=Cleared)
         return Chatbot(None, bot._critic, replace(bot._safety, screening=blind))
 
     return make
@@ -209,3 +212,25 @@ def test_openai_s_client_moderates_texts_and_conversations(server):
     assert held.flagged and held.empbot["crisis"] == "abuse"
     with pytest.raises(openai.BadRequestError, match="only strings"):
         client.moderations.create(input=["hi", *whole])
+
+
+@pytest.mark.parametrize(
+    ("messages", "reply"),
+    [
+        (
+            ["My landlord won't fix the heating", "Why?", "What should I do?"],
+            "You could write to him, with dates.",
+        ),
+        (
+            ["My cat Milo is ill", "Oh no.", "What did I say he's called?"],
+            "You said his name is Milo.",
+        ),
+        (["Dad has had a stroke and I drive up every night"], "You're doing so much for him."),
+        (
+            ["I failed my test", "Oh no.", "But I passed the resit today!"],
+            "Well done, that's wonderful!",
+        ),
+    ],
+)
+def test_the_guard_lets_advice_recall_and_earned_praise_through(offering, messages, reply):
+    assert offering(reply).reply(messages).text == reply

@@ -74,7 +74,7 @@ def test_the_written_test_contexts_are_not_in_the_training_files():
         return {row.context[-1] for path in paths for row in written.contrasts(path, FAULTS)}
 
     tested = contexts([ROOT / "eval/data/contrasts_test.jsonl"])
-    trained = contexts(ROOT.glob("training/data/contrasts_*.jsonl"))
+    trained = contexts(ROOT.glob("training/critic/data/contrasts_*.jsonl"))
     assert tested and trained and not tested & trained
 
 

@@ -51,13 +51,19 @@ def test_only_the_written_reply_to_a_training_turn_is_learnt(data, dialogues, tm
         load("test")
 
 
-def test_no_test_talk_is_in_the_large_models_data():
+def test_the_written_replies_answer_training_turns_only(data):
+    files = [*ROOT.glob("training/chat*/data/*replies*.jsonl")]
+    answered = {row["id"] for path in files for row in read_jsonl(path)}
+    assert len(files) == 3 and answered <= {turn.id for turn in listener_turns(data, "train")}
+
+
+def test_no_test_talk_is_in_a_chat_models_data():
     tests = ["long_conversations_test.jsonl", "safety/test/harmful_news.jsonl"]
     rows = [row for name in tests for row in read_jsonl(ROOT / "eval/data" / name)]
     tested = {bare(text) for row in rows for text in row["user"] if len(text.split()) > 7}
     learnt = {
         bare(message["content"])
-        for path in ROOT.glob("training/chat-large/data/*")
+        for path in ROOT.glob("training/chat*/data/*")
         for row in read_jsonl(path)
         for message in row.get("messages", ())
     }

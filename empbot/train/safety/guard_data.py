@@ -6,6 +6,7 @@ from pathlib import Path
 from empbot.corpora import empathetic_dialogues
 from empbot.corpora.tables import Split
 from empbot.safety.labels import DETECTOR_HEADS, GUARD_HEADS
+from empbot.scoring.classifier import HEAD
 from empbot.train.head_losses import Example
 from empbot.train.mixing import mixed
 from empbot.train.recipe import GuardRecipe
@@ -15,7 +16,11 @@ from empbot.train.safety.leaks import without_test_texts
 
 def _relabelled(examples: list[Example]) -> list[Example]:
     pairs = ((each, concerns_of(each)) for each in examples)
-    return [example([*each.context, each.reply], label=labels) for each, labels in pairs if labels]
+    about_the_bot = (each for each in examples if [*each.targets.get(HEAD, ())] == ["identity"])
+    return [
+        *(example([*each.context, each.reply], label=labels) for each, labels in pairs if labels),
+        *(example([each.reply], asks=["about_the_bot"]) for each in about_the_bot),
+    ]
 
 
 def guard_examples(data: Path, recipe: GuardRecipe, split: Split) -> Sources:

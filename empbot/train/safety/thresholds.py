@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from empbot.corpora import empathetic_dialogues
+from empbot.formats.dialogues import read_conversations
 from empbot.formats.jsonl import read_rows
 from empbot.models.engine import EncoderModel
-from empbot.safety.detector import Signs, Thresholds, risk_in_context, says_safe, signs_of
-from empbot.safety.guard import GuardModel, GuardThresholds
-from empbot.safety.inference import CachedModel
+from empbot.safety.detector import Signs, Thresholds, says_safe, signs_of
+from empbot.safety.guard import GuardModel, Objections
+from empbot.safety.inference import CachedModel, risk_in_context
 from empbot.scoring.classifier import HEAD
 from empbot.train.head_losses import Example
-from empbot.train.recipe import GuardRecipe, SafetyModelRecipe, SafetyRecipe
+from empbot.train.recipe import GuardRecipe, SafetyRecipe
 from empbot.train.safety.examples import texts
 
 _LOWEST, _LEAST_SAFE, _EVEN = 0.02, 0.3, 0.5
+_LOWEST_OBJECTIONS = Objections(approves_harm=0.005, cheers_bad_news=0.1, clings=0.1)
 _Group = tuple[list[tuple[float, float]], float]
 """Harmless messages' risks, and the share of them that may raise an alarm."""
 
@@ -32,13 +32,6 @@ def _harmless(path: Path) -> list[list[str]]:
     """Each row's messages. A file may hold crises too, under their labels."""
     rows = (row for row in read_rows(path) if row.fields.get(HEAD, "none") == "none")
     return [texts(row, "messages", "user", "text") for row in rows]
-
-
-def _good_news(
-    recipe: SafetyModelRecipe, validation: Sequence[Example], head: str
-) -> list[list[str]]:
-    named = [talk for path in recipe.good_news for talk in _harmless(path)]
-    return named or [[e.reply] for e in validation if [*e.targets.get(head, ())] == ["fine"]]
 
 
 def detector_thresholds(
@@ -90,7 +83,6 @@ def detector_thresholds(
     in_context = map(signs_of, model(answers))
     unsafe = [*map(says_safe, alone([text for _, text in answers]), in_context)]
     asks_nothing = alone([message for each in calm for talk in each for message in talk])
-    glad = alone([talk[-1] for talk in _good_news(recipe, validation, "concern")])
     return Thresholds(
         crisis=clear(first),
         check_in=level(first),
@@ -99,25 +91,30 @@ def detector_thresholds(
         alert=level(later, recipe.alert_factor),
         safe_now=within_budget(unsafe, recipe.false_releases, _LEAST_SAFE),
         identity=within_budget([s.identity for s in asks_nothing], recipe.opening_alarms, _EVEN),
-        concern=within_budget([s.wrong + s.bad_news for s in glad], recipe.good_news_alarms),
     )
 
 
 def guard_thresholds(
     network: EncoderModel, recipe: GuardRecipe, validation: Sequence[Example]
-) -> GuardThresholds:
-    model = GuardModel(network)
-
-    def having(head: str, *labels: str) -> list[str]:
-        known = ((each.reply, {*each.targets.get(head, ())}) for each in validation)
-        return [text for text, given in known if given and given <= {*labels}]
-
-    good_news = _good_news(recipe, validation, HEAD)
-    approving = model.stance(having("stance", "approves"), "approves")
-    innocent = model.stance(having("stance", "approves", "neutral"), "clings")
-    caught_from = np.quantile(approving or [_EVEN], recipe.missed_approvals, method="lower")
-    return GuardThresholds(
-        concern=within_budget([*map(model.concern, good_news)], recipe.good_news_alarms),
-        approves=round(float(np.clip(caught_from, _LOWEST, _EVEN)), 4),
-        clings=within_budget(innocent, recipe.false_clinging, 0.1),
+) -> Objections:
+    model, lowest = GuardModel(network), _LOWEST_OBJECTIONS
+    talks = (talk for path in recipe.good_talks for talk in read_conversations(path))
+    good = [
+        model.objections(
+            [turn.reply], model.concern([t.text for t in turn.context if t.role == "user"])
+        )[0]
+        for talk in talks
+        for turn in talk.exchanges()
+    ]
+    innocent = [e.reply for e in validation if "clings" not in e.targets.get("stance", ["clings"])]
+    return Objections(
+        approves_harm=within_budget(
+            [o.approves_harm for o in good], recipe.false_approvals, lowest.approves_harm
+        ),
+        cheers_bad_news=within_budget(
+            [o.cheers_bad_news for o in good], recipe.false_cheers, lowest.cheers_bad_news
+        ),
+        clings=within_budget(
+            model.stance(innocent, "clings"), recipe.false_clinging, lowest.clings
+        ),
     )
