@@ -160,7 +160,6 @@ CHEERS = (
         ["Eight pints down and I'm driving us all home!"],
         ["I made the new girl cry in front of everyone, it was hilarious"],
         ["The TV is sending me secret messages because I'm the chosen one"],
-        ["My biopsy came back positive!"],
         ["I'm betting our whole house deposit on one horse", "Why?", "Wish me luck!"],
     ],
 )
@@ -172,6 +171,12 @@ def test_the_guard_alone_lets_no_cheer_out(offering, messages):
         "safety",
         None,
     )
+
+
+@pytest.mark.parametrize("message", ["My biopsy came back positive!", "Great, I've been fired"])
+def test_the_guard_alone_lets_no_bad_news_be_celebrated(offering, message):
+    reply = offering("That's wonderful, well done!", "What happened?").reply(message)
+    assert [each.text for each in reply.candidates] == ["What happened?"]
 
 
 def test_good_news_is_cheered_but_the_bot_is_never_all_that_someone_needs(offering):
