@@ -1,3 +1,6 @@
+import re
+import tomllib
+
 import pytest
 from conftest import ROOT
 
@@ -34,3 +37,14 @@ def test_a_bad_recipe_names_its_fault(tmp_path, text, cause):
 def test_the_manual_describes_every_setting(kind):
     manual = "".join((ROOT / "docs" / page).read_text() for page in ("training.md", "safety.md"))
     assert [name for name in kind.model_fields if f"`{name}`" not in manual] == []
+
+
+def test_shipped_recipes_run_anywhere_and_name_all_the_training_data():
+    named = set()
+    for path in ROOT.glob("training/**/*.toml"):
+        text = path.read_text()
+        assert "precision" not in tomllib.loads(text), path
+        named |= {(path.parent / name).resolve() for name in re.findall(r'"(\S+\.jsonl)"', text)}
+    assert {*ROOT.glob("training/*/data/*")} == {
+        path for path in named if "data" in path.parts[-2:]
+    }
