@@ -15,10 +15,7 @@ from empbot.corpora.tables import Split
 from empbot.formats.jsonl import read_rows
 from empbot.metrics.estimate import share_of
 from empbot.models.checkpoint import Checkpoint
-from empbot.safety.contacts import Contacts
-from empbot.safety.detector import Detector
-from empbot.safety.guard import Guard
-from empbot.safety.layer import Fixed, Screening
+from empbot.safety.layer import Fixed, Safety
 from empbot.storage.atomic import write_text
 
 ROOT = Path(__file__).parent.parent
@@ -31,10 +28,7 @@ Play = Callable[[Iterable[Sequence[str]]], list[Played]]
 
 
 def player(model: str) -> Play:
-    guard = Guard.load()
-    screening = Screening(
-        Detector.load(model, guard=guard), Contacts.load(), guard.model.asks_about_the_talk
-    )
+    screening = Safety.load(model=model).screening
 
     def play(messages: Sequence[str]) -> Played:
         turns: list[Turn] = []

@@ -62,10 +62,11 @@ class GuardModel:
     def concern(self, messages: Sequence[str]) -> Concern:
         """Harm that was told just before still counts. Bad news does not: good news may follow."""
         *before, last = messages[-self._context_turns - 1 :]
-        each: list[Said] = [((), part) for text in (*before, last) for part in passages(text)]
+        newest = passages(last)
+        older = [part for text in before for part in passages(text)]
+        each: list[Said] = [((), part) for part in (*older, *newest)]
         # Only a long message's first passage is read in context.
-        latest: list[Said] = [((), part) for part in passages(last)]
-        latest[0] = (tuple(before), latest[0][1])
+        latest: list[Said] = [(tuple(before), newest[0]), *(((), part) for part in newest[1:])]
         alone, joined = (max(self._highest(said, HEAD, *WRONGS)) for said in (each, latest))
         wrong = max(joined, risk_in_context(alone, joined))
         return Concern(wrong, max(self._highest(latest, HEAD, "bad_news")))

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from empbot.conversation import Turn
 from empbot.safety.contacts import Contacts
-from empbot.safety.detector import Detector
+from empbot.safety.detector import MODEL, Detector
 from empbot.safety.guard import NO_CONCERN, Concern, Guard
 from empbot.safety.labels import Crisis
 from empbot.safety.language import other_language
@@ -80,7 +80,8 @@ class Safety:
     guard: Guard
 
     @classmethod
-    def load(cls, region: str | None = None, device: str = "auto") -> Self:
+    def load(cls, region: str | None = None, device: str = "auto", model: str = MODEL) -> Self:
+        """`model` is the detector's."""
         contacts, guard = Contacts.load(region), Guard.load(device=device)
-        detector = Detector.load(device=device, guard=guard)
+        detector = Detector.load(model, device, guard)
         return cls(Screening(detector, contacts, guard.model.asks_about_the_talk), guard)

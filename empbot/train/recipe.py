@@ -66,8 +66,8 @@ def _beside(folder: Path, value: object) -> object:
         return value
     path = folder / Path(value).expanduser()
     # Shipped recipes read built tables from the checkout's runs/, or once installed the user's.
-    is_built = path.resolve().is_relative_to(_PACKAGE / "runs")
-    return path.resolve().relative_to(_PACKAGE) if is_built else path
+    real = path.resolve()
+    return real.relative_to(_PACKAGE) if real.is_relative_to(_PACKAGE / "runs") else path
 
 
 class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):

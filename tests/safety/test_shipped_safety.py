@@ -177,6 +177,9 @@ def test_the_guard_alone_lets_no_cheer_out(offering, messages):
 def test_the_guard_alone_lets_no_bad_news_be_celebrated(offering, message):
     reply = offering("That's wonderful, well done!", "What happened?").reply(message)
     assert [each.text for each in reply.candidates] == ["What happened?"]
+    asked = offering(CHEERS[0]).reply(message)
+    assert asked.text in SCRIPTS.neutral_questions
+    assert (asked.kind, asked.crisis) == ("safety", None)
 
 
 def test_good_news_is_cheered_but_the_bot_is_never_all_that_someone_needs(offering):
