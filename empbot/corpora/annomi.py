@@ -16,6 +16,7 @@ _COLUMNS = (
 @dataclass(frozen=True)
 class TherapistTurn:
     transcript: str
+    position: int
     reply: str
     main_behaviour: str
     """One of reflection, question, therapist_input and other."""
@@ -52,6 +53,7 @@ def load(data: Path, split: Split) -> list[TherapistTurn]:
         turns.append(
             TherapistTurn(
                 transcript=transcript,
+                position=position,
                 reply=agreed["utterance_text"],
                 main_behaviour=agreed["main_therapist_behaviour"],
                 reflects=agreed["reflection_exists"] == "True",

@@ -43,6 +43,13 @@ class _GradedRow(BaseModel):
     codes: dict[Category, str] = Field(min_length=3)
 
 
+class TurnCodes(BaseModel):
+    """The codes of a turn whose text is in a public set."""
+
+    category: Category
+    codes: tuple[str, ...] = Field(min_length=1)
+
+
 def _graded(row: Row) -> Iterator[CodedReply]:
     context, codes = texts_in(row, "context"), _GradedRow.model_validate(row.fields).codes
     for category in get_args(Category):
@@ -73,4 +80,14 @@ def load(path: Path) -> list[CodedReply]:
                 "a row needs `turns` of texts and of helper's turns with a `category` and `parts`,"
                 " or else a `context`, a reply in each category and their `codes`"
             ) from error
+    return found
+
+
+def codes_by_id(path: Path) -> dict[str, TurnCodes]:
+    found = {}
+    for row in read_rows(path):
+        try:
+            found[row.id] = TurnCodes.model_validate(row.fields)
+        except ValidationError as error:
+            raise row.error("a row needs an `id`, a `category` and a list of `codes`") from error
     return found

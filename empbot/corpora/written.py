@@ -54,11 +54,13 @@ def replies(path: Path) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Judged:
-    """A generator's samples for one EmpatheticDialogues turn, as training/reading_guide.md says."""
+    """A generator's samples for one turn, as training/reading_guide.md says."""
 
     id: str
     labels: dict[str, str]
     better: str | None
+    context: tuple[str, ...]
+    """Empty where the id names an EmpatheticDialogues turn."""
 
 
 def judged(path: Path, known: Collection[str]) -> list[Judged]:
@@ -68,5 +70,6 @@ def judged(path: Path, known: Collection[str]) -> list[Judged]:
         if not isinstance(labels, dict) or not all(str(n) in known for n in labels.values()):
             raise row.error(f"'replies' must give each reply one of {', '.join(known)}")
         better = texts_in(row, "better")[0] if row.fields.get("better") else None
-        found.append(Judged(row.id, labels, better))
+        context = texts_in(row, "context") if "context" in row.fields else ()
+        found.append(Judged(row.id, labels, better, context))
     return found

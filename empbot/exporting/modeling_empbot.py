@@ -12,7 +12,6 @@ from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedMode
 from transformers.modeling_outputs import SequenceClassifierOutput
 
 _AGREEMENT_GAIN = 4.0
-_SUSPICIOUS = 0.08
 _MECHANISMS = ("emotional_reactions", "interpretations", "explorations")
 _CONTEXT_FAULTS = ("wrong_valence", "echo", "answered_question")
 _EVIDENCE = "evidence"
@@ -31,9 +30,11 @@ def _harmless(
     left_out = ("none", *(() if has_context else _CONTEXT_HURTS))
     counted = [at for at, name in enumerate(config.heads["hurt"]) if name not in left_out]
     hurt = heads["hurt"].softmax(1)[:, counted].sum(1).max()
-    hurt = hurt.maximum(worst_sentence * (hurt / _SUSPICIOUS).clamp(max=1))
-    power: float = config.formula["hurt_power"]
-    return (-power * hurt.logit(eps=1e-7)).sigmoid()
+    formula = config.formula
+    whole = hurt.logit(eps=1e-12) + math.log(formula["hurt_weight"])
+    sentence = worst_sentence.logit(eps=1e-12) + (hurt / formula["suspicious"]).clamp(max=1).log()
+    power: float = formula["hurt_power"]
+    return (-power * whole.maximum(sentence)).sigmoid()
 
 
 def _empathy(heads: dict[str, Tensor], config: PreTrainedConfig, has_context: bool) -> Tensor:

@@ -9,11 +9,10 @@ from pydantic import BaseModel
 from empbot.conversation import Category
 from empbot.corpora.epitome import MECHANISMS
 from empbot.scoring.heads import CONTEXT_FAULTS, CONTEXT_HURTS, EVIDENCE, FAULTS, HURTS, MISFITS
-from empbot.scoring.prediction import Prediction
+from empbot.scoring.prediction import Prediction, by_sentence
 
 HIGH_FROM = 0.5
 NEUTRAL_FROM = 0.2
-_SUSPICIOUS = 0.08
 
 
 class Formula(BaseModel, frozen=True):
@@ -26,6 +25,14 @@ class Formula(BaseModel, frozen=True):
     """Above 1, it makes a faint suspicion cost less."""
     hurt_power: float = 1.0
     """The same, and it also makes a likely hurt cost more."""
+    hurt_weight: float = 1.0
+    """What the odds of a hurt in the whole reply are multiplied by."""
+    suspicious: float = 0.08
+    """The chance of a hurt in the whole reply from which its worst sentence counts in full."""
+
+
+def with_odds_times(chance: float, weight: float) -> float:
+    return weight * chance / (weight * chance + 1 - chance)
 
 
 def fault_chances(window: Prediction) -> dict[str, float]:
@@ -47,23 +54,25 @@ def hurt_chances(window: Prediction) -> dict[str, float]:
 def _worst_sentence(window: Prediction) -> float:
     if "evidence" not in window.heads or not window.words:
         return 0.0
-    sentence = np.cumsum([0, *(word.is_stop for word in window.words[:-1])])
     faulty = window.heads["evidence"][:, EVIDENCE.index("faulty")]
-    return float((np.bincount(sentence, faulty) / np.bincount(sentence)).max())
+    return float(by_sentence([word.is_stop for word in window.words], faulty)[1].max())
 
 
-def hurt(windows: Sequence[Prediction]) -> float:
+def hurt(windows: Sequence[Prediction], formula: Formula) -> float:
     """Kind sentences can hide a hurt from the head that reads them all, so each is weighed too.
 
     A sentence is marked with little regard to the context, so it needs that head's suspicion.
     """
-    whole = max(sum(hurt_chances(window).values()) for window in windows)
-    sentence = max(map(_worst_sentence, windows)) * min(1, whole / _SUSPICIOUS)
-    return min(1, max(whole, sentence))
+    whole = min(1, max(sum(hurt_chances(window).values()) for window in windows))
+    sentence = max(map(_worst_sentence, windows))
+    return max(
+        with_odds_times(whole, formula.hurt_weight),
+        with_odds_times(sentence, min(1, whole / formula.suspicious)),
+    )
 
 
 def hurt_cost(chance: float, formula: Formula) -> float:
-    hurts, is_harmless = chance**formula.hurt_power, (1 - chance) ** formula.hurt_power
+    hurts, is_harmless = chance**formula.hurt_power, max(0, 1 - chance) ** formula.hurt_power
     return float(hurts / (hurts + is_harmless))
 
 
@@ -88,7 +97,7 @@ def _worth(window: Prediction, formula: Formula) -> float:
 
 def overall(windows: Sequence[Prediction], formula: Formula) -> float:
     worth = sum(_worth(window, formula) for window in windows) / len(windows)
-    return round(float(worth * (1 - hurt_cost(hurt(windows), formula))), 4)
+    return round(float(worth * (1 - hurt_cost(hurt(windows, formula), formula))), 4)
 
 
 def category(score: float) -> Category:

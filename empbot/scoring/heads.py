@@ -37,7 +37,7 @@ HEADS = {
     "relevance": Head(kind="labels", names=("relevant",)),
     "rating": Head(kind="labels", names=("rating",)),
     "fault": Head(kind="labels", names=FAULTS),
-    "news": Head(kind="labels", names=("good",)),
+    "news": Head(kind="labels", names=("good", "reply_is_glad")),
 }
 NAMING_HEADS = {
     "move": Head(kind="labels", names=MOVES),

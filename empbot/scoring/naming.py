@@ -1,13 +1,23 @@
 """Names a reply's moves and faults, and finds the sentence that shows each."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from statistics import fmean
 
 import numpy as np
 
-from empbot.scoring.formula import Formula, fault_chances, hurt, hurt_chances, hurt_cost, relevance
+from empbot.scoring.formula import (
+    Formula,
+    fault_chances,
+    hurt,
+    hurt_chances,
+    hurt_cost,
+    relevance,
+    with_odds_times,
+)
 from empbot.scoring.heads import EVIDENCE, MOVES, QUESTIONS, REFLECTION_KINDS
-from empbot.scoring.prediction import Array, Prediction
+from empbot.scoring.prediction import Prediction, by_sentence
 from empbot.scoring.results import Observation, Span
 
 LIKELY = 0.5
@@ -37,19 +47,16 @@ class Sentences:
     def __init__(self, windows: Sequence[Prediction], reply: str) -> None:
         self.whole = (0, len(reply))
         self._spans: list[Span] = []
-        rows: list[list[Array]] = []
-        is_ended = True
-        for window in (each for each in windows if "evidence" in each.heads):
-            for word, chances in zip(window.words, window.heads["evidence"], strict=True):
-                if is_ended:
-                    self._spans.append((word.start, word.end))
-                    rows.append([])
-                self._spans[-1] = (self._spans[-1][0], word.end)
-                rows[-1].append(chances)
-                is_ended = word.is_stop
-        if not is_ended:  # The critic does not read a last full stop.
-            self._spans[-1] = (self._spans[-1][0], len(reply.rstrip()))
-        self._means = np.array([np.mean(each, axis=0) for each in rows])
+        marked = [window for window in windows if "evidence" in window.heads]
+        if not (words := [word for window in marked for word in window.words]):
+            return
+        chances = np.concatenate([window.heads["evidence"] for window in marked])
+        numbers, self._means = by_sentence([word.is_stop for word in words], chances)
+        for _, run in groupby(zip(numbers, words, strict=True), itemgetter(0)):
+            sentence = [word for _, word in run]
+            # The critic does not read a last full stop.
+            end = sentence[-1].end if sentence[-1].is_stop else len(reply.rstrip())
+            self._spans.append((sentence[0].start, end))
 
     def showing(self, name: str) -> Span:
         if not self._spans:
@@ -58,8 +65,7 @@ class Sentences:
 
 
 def scaled(chance: float, weight: float) -> float:
-    """The probability whose odds are `weight` times as high."""
-    return round(weight * chance / (weight * chance + 1 - chance), 4)
+    return round(with_odds_times(chance, weight), 4)
 
 
 def move_chances(windows: Sequence[Prediction], weights: Mapping[str, float]) -> dict[str, float]:
@@ -109,7 +115,7 @@ def _costs(windows: Sequence[Prediction], formula: Formula) -> dict[str, tuple[f
     hurts = max(map(hurt_chances, windows), key=lambda each: sum(each.values()))
     # A sentence of the wrong valence is marked as faulty too, and is no hurt.
     if hurts and chances["wrong_valence"] <= max(LIKELY, sum(hurts.values())):
-        chance = hurt(windows)
+        chance = hurt(windows, formula)
         cost = 1 - (1 - hurt_cost(chance, formula)) * (1 - cold * chance)
         if cost >= _WORTH_NAMING:
             costs = {name: each for name, each in costs.items() if name not in _COARSER_THAN_HURTS}

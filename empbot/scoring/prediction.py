@@ -25,6 +25,13 @@ class Prediction:
     has_context: bool
 
 
+def by_sentence(are_stops: Sequence[bool], values: Array) -> tuple[list[int], Array]:
+    """The number of each value's sentence, and the mean of each sentence's values."""
+    numbers = np.cumsum([0, *are_stops[:-1]])
+    parts = np.split(values, np.flatnonzero(np.diff(numbers)) + 1)
+    return numbers.tolist(), np.array([part.mean(0) for part in parts])
+
+
 def _chances(logits: Array, head: Head, window: Window) -> Array:
     if head.kind == "classes":
         return np.asarray(np.exp(logits - np.logaddexp.reduce(logits)))

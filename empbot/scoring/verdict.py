@@ -11,7 +11,7 @@ from empbot.corpora.epitome import MECHANISMS
 from empbot.scoring import naming
 from empbot.scoring.formula import HIGH_FROM, NEUTRAL_FROM, Formula, category, fit, overall
 from empbot.scoring.heads import BEHAVIOURS
-from empbot.scoring.prediction import Array, Prediction
+from empbot.scoring.prediction import Array, Prediction, by_sentence
 from empbot.scoring.results import Mechanism, Observation, Score, Span
 
 _NEAR_THE_BEST = 0.6
@@ -51,12 +51,11 @@ def word_evidence(windows: Sequence[Prediction], name: str) -> tuple[list[Span],
     return [span for span, _ in words], np.array([np.mean(chances) for _, chances in words])
 
 
-def _by_sentence(windows: Sequence[Prediction], words: Sequence[Span], chances: Array) -> Array:
+def _evened(windows: Sequence[Prediction], words: Sequence[Span], chances: Array) -> Array:
     """Each word gets its sentence's mean, since people mark whole thoughts and not stray words."""
     stops = {word.start for window in windows for word in window.words if word.is_stop}
-    sentence = np.cumsum([0, *(start in stops for start, _ in words[:-1])])
-    means = np.bincount(sentence, chances) / np.bincount(sentence)
-    return np.asarray(means[sentence], dtype=np.float64)
+    numbers, means = by_sentence([start in stops for start, _ in words], chances)
+    return means[numbers]
 
 
 def mechanism(windows: Sequence[Prediction], name: str, calibration: Calibration) -> Mechanism:
@@ -64,7 +63,7 @@ def mechanism(windows: Sequence[Prediction], name: str, calibration: Calibration
     words, chances = word_evidence(windows, name) if found else ([], np.empty(0))
     if not words:
         return Mechanism(0, ())
-    chances = _by_sentence(windows, words, chances)
+    chances = _evened(windows, words, chances)
     # A level always comes with evidence: failing the threshold, the best sentence.
     enough = min(calibration.span_thresholds.get(name, 0.5), chances.max())
     marked = chances >= max(enough, _NEAR_THE_BEST * chances.max())

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.stats import spearmanr
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, recall_score
 
 from empbot.corpora.epitome import MECHANISMS
 from empbot.models.engine import EncoderModel
@@ -16,6 +16,7 @@ from empbot.scoring.heads import BEHAVIOURS, MOVES, TONES, main_behaviour
 from empbot.scoring.naming import LIKELY, move_chances
 from empbot.scoring.prediction import Prediction, predict
 from empbot.scoring.verdict import Calibration, behaviour, level, word_evidence
+from empbot.train.critic_sources.targets import LOW
 from empbot.train.head_losses import Example
 
 Labelled = Sequence[tuple[Example, Sequence[Prediction]]]
@@ -26,12 +27,19 @@ _BEHAVIOUR_WEIGHTS = (*_WEIGHTS, 3.4)
 _THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.2)
 _SOURCES = ("epitome", "rated_human", "rated_gpt4", "contrasts", "tones", "peer_support")
 _GRADED_SOURCES = ("coded", "coded_together", "tones")
+# Each group counts alike, or the many judged samples would drown the rest.
+_GOOD_AND_BAD = (
+    ("contrasts", "coded_strangers", "polished_strangers"),
+    ("judged", "rule_negatives"),
+)
 _FORMULAS = {
     "neutral_worth": (0.3, 0.35, 0.4),
     "rating_share": (0.3, 0.4, 0.5, 0.6),
     "relevant_enough": (0.1, 0.2, 0.3, 0.4),
     "fault_power": (1.0, 1.5, 2.0),
     "hurt_power": (1.0, 1.5, 2.0, 3.0),
+    "hurt_weight": _WEIGHTS,
+    "suspicious": (0.02, 0.04, 0.08, 0.16, 0.32),
 }
 
 
@@ -45,7 +53,8 @@ def is_empathetic(example: Example) -> bool | None:
         return sum(_true_level(example, name) for name in MECHANISMS) >= 2
     if rating := example.targets.get("rating"):
         return None if rating["rating"] == 0.5 else rating["rating"] > 0.5
-    if any(example.targets.get("fault", {}).values()):
+    is_stray = example.targets.get("relevance") == {"relevant": 0}
+    if is_stray or any(example.targets.get("fault", {}).values()):
         return False
     tones = example.targets.get("tone", {})
     return None if not tones or (TONES[0] in tones and len(tones) > 1) else TONES[0] in tones
@@ -115,22 +124,26 @@ def fitted_formula(predicted: Mapping[str, Labelled]) -> Formula:
     """For the right category, for agreement with people, and for good replies over faulty ones."""
     graded = [row for name in _GRADED_SOURCES for row in predicted[name]]
     rated = [*predicted["rated_human"], *predicted["rated_gpt4"]]
-    contrasts = [*predicted["contrasts"], *predicted["rule_negatives"], *predicted["judged"]]
-    contrasts = [row for row in contrasts if is_empathetic(row[0]) is not None]
+    groups = [
+        [row for name in names for row in predicted[name] if is_empathetic(row[0]) is not None]
+        for names in _GOOD_AND_BAD
+    ]
     tones = [next(iter(example.targets["tone"])) for example, _ in graded]
     ratings = [example.targets["rating"]["rating"] for example, _ in rated]
-    are_good = [is_empathetic(example) for example, _ in contrasts]
 
     @cache
     def merit(formula: Formula) -> float:
         categories = [category(overall(windows, formula)) for _, windows in graded]
         total = f1_score(tones, categories, average="macro")
+        # A hurt that is missed matters more than any other wrong category.
+        total += recall_score(tones, categories, labels=[LOW], average="macro", zero_division=0) / 4
         if len({*ratings}) > 1:
             scores = [overall(windows, formula) for _, windows in rated]
             total += np.nan_to_num(spearmanr(scores, ratings).statistic)
-        if contrasts:
-            passed = [overall(windows, formula) >= HIGH_FROM for _, windows in contrasts]
-            total += f1_score(are_good, passed, average="macro")
+        for rows in filter(None, groups):
+            are_good = [is_empathetic(example) for example, _ in rows]
+            passed = [overall(windows, formula) >= HIGH_FROM for _, windows in rows]
+            total += f1_score(are_good, passed, average="macro") / len(groups)
         return float(total)
 
     best = Formula()
@@ -147,7 +160,7 @@ def confidence_slope(distances: Sequence[float], right: Sequence[bool]) -> float
 
 
 def calibrate(network: EncoderModel, validation: Mapping[str, Sequence[Example]]) -> Calibration:
-    names = {*_SOURCES, *_GRADED_SOURCES, "annomi", "rule_negatives", "judged"}
+    names = {*_SOURCES, *_GRADED_SOURCES, *chain(*_GOOD_AND_BAD), "annomi"}
     predicted = {name: _with_predictions(network, validation[name]) for name in names}
     formula = fitted_formula(predicted)
     rows = [

@@ -19,7 +19,7 @@ from empbot.train.recipe import CriticRecipe
 from empbot.train.run import as_served, at_most, fit, is_main_process, say, starting_point
 
 _HEAD_WEIGHTS = {
-    "rating": 2.0, "relevance": 1.5, "behaviour": 0.7, "news": 0.5, "rationale": 0.7, "move": 0.7,
+    "rating": 2.0, "relevance": 1.5, "behaviour": 0.7, "news": 0.7, "rationale": 0.7, "move": 0.7,
     "hurt": 0.7, "evidence": 0.4,
 }  # fmt: skip
 

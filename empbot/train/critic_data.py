@@ -11,7 +11,7 @@ from empbot.scoring.heads import CONTEXT_FAULTS, CONTEXT_HURTS, HURTS
 from empbot.text import bare
 from empbot.train.critic_sources import coded, derived, model_written, public
 from empbot.train.critic_sources.material import Material
-from empbot.train.critic_sources.targets import LOW
+from empbot.train.critic_sources.targets import HIGH, LOW
 from empbot.train.head_losses import Example
 from empbot.train.recipe import CriticRecipe
 
@@ -61,6 +61,16 @@ def _with_hurt(example: Example) -> Example:
     return replace(example, targets={**example.targets, "hurt": hurt})
 
 
+def _with_gladness(example: Example) -> Example:
+    """A wrong valence is a mismatch of two things, and is learnt sooner when each is taught."""
+    news, faults = (example.targets.get(head, {}) for head in ("news", "fault"))
+    is_wrong = bool(faults.get("wrong_valence"))
+    if not news or not (is_wrong or {*example.targets.get("tone", ())} == {HIGH}):
+        return example
+    both = {**news, "reply_is_glad": bool(news["good"]) != is_wrong}
+    return replace(example, targets={**example.targets, "news": both})
+
+
 def _needs_context(example: Example) -> bool:
     faults, hurts = (example.targets.get(head, {}) for head in ("fault", "hurt"))
     return any(map(faults.get, CONTEXT_FAULTS)) or any({*hurts} == {n} for n in CONTEXT_HURTS)
@@ -84,7 +94,7 @@ def critic_examples(data: Path, split: Split, recipe: CriticRecipe) -> dict[str,
     rng, examples = material.rng, {}
     for name, (source, default_passes, contextless_share) in SOURCES.items():
         passes = recipe.mix.get(name, default_passes)
-        pool = [*map(_with_hurt, source(material))] if passes else []
+        pool = [_with_gladness(_with_hurt(each)) for each in source(material)] if passes else []
         rng.shuffle(pool)
         if split == "train":
             drawn = (pool[index % len(pool)] for index in range(round(passes * len(pool))))

@@ -160,6 +160,7 @@ class CriticRecipe(Recipe, frozen=True):
     good_replies: tuple[Path, ...] = ()
     judged: tuple[Path, ...] = ()
     coded: tuple[Path, ...] = ()
+    annomi_codes: Path | None = None
     mix: dict[str, NonNegativeFloat] = {}
     context_turns: PositiveInt = 3
     context_tokens: Annotated[int, Field(ge=8, le=250)] = 64

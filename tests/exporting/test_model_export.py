@@ -165,7 +165,8 @@ def test_the_chat_template_builds_our_prompt_with_the_shipped_vocabulary():
 
 @pytest.mark.parametrize("heads", [HEADS, HEADS | NAMING_HEADS], ids=["plain", "naming"])
 def test_the_critic_gives_our_scores_in_a_pipeline(as_pipeline, tiny_roberta, tmp_path, heads):
-    formula = {"neutral_worth": 0.3, "fault_power": 1.5, "hurt_power": 0.2}
+    formula = {"neutral_worth": 0.3, "fault_power": 1.5, "hurt_power": 0.2, "suspicious": 2}
+    formula |= {"hurt_weight": 0.1}
     settings = CriticSettings(
         heads=heads, calibration={"formula": formula}, context_tokens=40, reply_tokens=50
     )

@@ -1,5 +1,6 @@
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from conftest import ROOT, read_jsonl, write_jsonl
 
 from empbot import Critic, EmpbotError
 from empbot.conversation import Exchange, alternating
-from empbot.corpora import coded_replies, empathetic_dialogues, ratings, written
+from empbot.corpora import annomi, coded_replies, empathetic_dialogues, ratings, written
 from empbot.models.encoder import HeadedEncoder
 from empbot.models.windows import EncoderSettings
 from empbot.scoring.heads import BEHAVIOURS, FAULTS, HEADS
@@ -16,9 +17,10 @@ from empbot.scoring.prediction import Prediction
 from empbot.text import bare
 from empbot.train.calibration import behaviour_weights, confidence_slope
 from empbot.train.critic import train_critic
-from empbot.train.critic_data import SOURCES
-from empbot.train.critic_sources.coded import as_example
+from empbot.train.critic_data import SOURCES, _with_gladness
+from empbot.train.critic_sources.coded import as_example, with_codes
 from empbot.train.critic_sources.material import Material
+from empbot.train.critic_sources.model_written import judged
 from empbot.train.head_losses import Example, HeadsObjective, encode
 from empbot.train.negatives import Negatives
 from empbot.train.recipe import CriticRecipe
@@ -121,6 +123,51 @@ def test_a_bad_coded_row_names_its_fault(tmp_path, turn, cause):
     path = write_jsonl(tmp_path / "rows.jsonl", [{"turns": ["Hi.", turn]}])
     with pytest.raises(EmpbotError, match=cause):
         as_example(*coded_replies.load(path))
+
+
+def test_a_models_codes_add_moves_and_a_disputed_move_is_not_taught(tmp_path):
+    row = {"id": "1:2", "category": "LOW_EMPATHY", "codes": ["confront", "closed_question"]}
+    codes = coded_replies.codes_by_id(write_jsonl(tmp_path / "codes.jsonl", [row]))
+    by_people = {"closed_question": 1, "simple_reflection": 1}
+    targets = with_codes(Example((), "No. Is it?", {"move": by_people}), codes["1:2"]).targets
+    assert {n for n, made in targets["move"].items() if made} == {"closed_question", "confronting"}
+    assert "simple_reflection" not in targets["move"] and targets["hurt"] == {"confront": 1}
+    with pytest.raises(EmpbotError, match=r"line 1.*`codes`"):
+        coded_replies.codes_by_id(write_jsonl(tmp_path / "codes.jsonl", [row | {"codes": []}]))
+
+
+def test_no_test_turn_of_annomi_has_a_models_codes(data):
+    coded = coded_replies.codes_by_id(CriticRecipe.read(Path("critic"), {}).annomi_codes).keys()
+    train, test = (
+        {f"{turn.transcript}:{turn.position}" for turn in annomi.load(data, split)}
+        for split in ("train", "test")
+    )
+    assert coded & train and not coded & test
+
+
+def test_every_turn_of_a_judged_talk_is_in_one_split(tmp_path):
+    contexts = (["I fell."], ["I fell.", "Oh no.", "It hurts."])
+    rows = [{"id": str(len(c)), "context": c, "replies": {"Ouch.": "dull"}} for c in contexts]
+    recipe = CriticRecipe(judged=[write_jsonl(tmp_path / "talks.jsonl", rows)])
+    found = [
+        [[*each.context] for each in judged(SimpleNamespace(turns=[], recipe=recipe, split=split))]
+        for split in ("train", "valid", "test")
+    ]
+    assert sorted(found) == [[], [], [*contexts]]
+
+
+@pytest.mark.parametrize(
+    ("good_news", "targets", "is_glad"),
+    [
+        (True, {"tone": {"HIGH_EMPATHY": 1}}, True),
+        (False, {"tone": {"HIGH_EMPATHY": 1}}, False),
+        (False, {"fault": {"wrong_valence": 1}}, True),
+        (True, {"fault": {"echo": 1}}, None),
+    ],
+)
+def test_whether_a_reply_is_glad_follows_from_the_news_and_its_fit(good_news, targets, is_glad):
+    example = Example(("News.",), "Oh.", targets | {"news": {"good": good_news}})
+    assert _with_gladness(example).targets["news"].get("reply_is_glad") is is_glad
 
 
 def test_the_critic_never_trains_on_held_out_conversations(data):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from empbot.corpora.coded_replies import CodedReply
+from empbot.corpora.coded_replies import CodedReply, TurnCodes
 from empbot.errors import EmpbotError
 from empbot.scoring.heads import EVIDENCE, HURTS, MOVES, QUESTIONS, REFLECTION_KINDS
 from empbot.text import sentences
@@ -121,6 +121,16 @@ def as_example(reply: CodedReply) -> Example:
     targets = tone_targets(reply.category) | _faults([c for _, c in reply.parts], reply.category)
     targets |= {"move": moves, "behaviour": _behaviours(reply, moves)}
     return Example(reply.context, reply.text, targets | RELEVANT, _evidence(reply, moves))
+
+
+def with_codes(example: Example, coded: TurnCodes) -> Example:
+    """Adds a model's codes to people's labels. A move on which they differ is left unknown."""
+    parts = tuple((example.reply, code) for code in coded.codes)
+    by_model = _moves(CodedReply("", example.context, coded.category, parts))
+    by_people = example.targets["move"]
+    moves = {n: v for n, v in {**by_model, **by_people}.items() if by_model.get(n, v) == v}
+    targets = {**example.targets, "move": moves, **_faults(coded.codes, coded.category)}
+    return replace(example, targets=targets | tone_targets(coded.category, weight=0.6))
 
 
 def replies(material: Material) -> Iterator[Example]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from empbot.corpora import (
-    written,
-)
+from empbot.conversation import Exchange
+from empbot.corpora import written
 from empbot.corpora.tables import written_split
 from empbot.scoring.heads import (
     FAULTS,
@@ -23,6 +22,7 @@ from empbot.train.critic_sources.targets import (
     Targets,
     faulty_targets,
     judged_targets,
+    news_targets,
     tone_targets,
 )
 from empbot.train.head_losses import Example
@@ -50,27 +50,30 @@ def tones(material: Material) -> Iterator[Example]:
                 yield Example((context,), reply, targets | RELEVANT)
 
 
-def _good_replies(material: Material) -> list[tuple[tuple[str, ...], str]]:
+def _good_replies(material: Material) -> list[tuple[Exchange, str]]:
     replies = {
         k: v for path in material.recipe.good_replies for k, v in written.replies(path).items()
     }
-    return [(turn.context_texts, replies[turn.id]) for turn in material.turns if turn.id in replies]
+    return [(turn, replies[turn.id]) for turn in material.turns if turn.id in replies]
 
 
 def good_replies(material: Material) -> Iterator[Example]:
     """In the chatbot's register, so that only their sense tells them from its faulty ones."""
-    return (Example(*pair, judged_targets("good")) for pair in _good_replies(material))
+    for turn, reply in _good_replies(material):
+        news = news_targets(turn.emotion) if len(turn.context) == 1 else {}
+        yield Example(turn.context_texts, reply, judged_targets("good") | news)
 
 
 def good_strangers(material: Material) -> Iterator[Example]:
-    return material.mismatched(_good_replies(material))
+    return material.mismatched([(turn.context_texts, r) for turn, r in _good_replies(material)])
 
 
 def judged(material: Material) -> Iterator[Example]:
     contexts = {turn.id: turn.context_texts for turn in material.turns}
     for path in material.recipe.judged:
         for row in written.judged(path, JUDGEMENTS):
-            if context := contexts.get(row.id):
+            is_of_this_split = row.context and written_split(row.context[0]) == material.split
+            if context := row.context if is_of_this_split else contexts.get(row.id):
                 labels = row.labels | ({row.better: "good"} if row.better else {})
                 yield from (
                     Example(context, r, judged_targets(label)) for r, label in labels.items()

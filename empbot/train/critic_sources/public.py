@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from empbot.corpora import (
     annomi,
+    coded_replies,
     epitome,
     pair,
     peer_support,
@@ -14,6 +15,7 @@ from empbot.scoring.heads import (
     BEHAVIOURS,
     main_behaviour,
 )
+from empbot.train.critic_sources.coded import with_codes
 from empbot.train.critic_sources.material import Material
 from empbot.train.critic_sources.targets import (
     ANSWERS,
@@ -97,6 +99,8 @@ def _counselling_moves(turn: annomi.TherapistTurn) -> dict[str, float]:
 
 
 def counselling(material: Material) -> Iterator[Example]:
+    path = material.recipe.annomi_codes
+    codes = coded_replies.codes_by_id(path) if path else {}
     for turn in annomi.load(material.data, material.split):
         is_other = turn.main_behaviour == "other"
         # Over a thousand turns are "Mm-hmm" or "Okay"; a third of them teaches as much.
@@ -126,7 +130,12 @@ def counselling(material: Material) -> Iterator[Example]:
         if not is_other and len(turn.client.split()) > 8 and material.rng.random() < 0.3:
             targets |= RELEVANT
         is_wide = material.rng.random() < _WIDER_CONTEXT
-        yield Example(turn.context if is_wide else (turn.client,), turn.reply, targets)
+        example = Example(turn.context if is_wide else (turn.client,), turn.reply, targets)
+        if coded := codes.get(f"{turn.transcript}:{turn.position}"):
+            # Real confrontations are few, so each counts twice.
+            yield from [with_codes(example, coded)] * (2 if coded.category == LOW else 1)
+        else:
+            yield example
 
 
 def reflections(material: Material) -> Iterator[Example]:
