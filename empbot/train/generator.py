@@ -42,7 +42,7 @@ def train_generator(
     reward = None
     if recipe.critic_weight:
         reward, manifest.critic_sha256 = load_reward(
-            recipe.critic, recipe.device, recipe.critic_label
+            recipe.critic, recipe.device, recipe.critic_label, recipe.critic_loss != "risk"
         )
     has_adapters = manifest.lora is not None
     precision = choose_precision(recipe.precision, pick_device(recipe.device), has_adapters)

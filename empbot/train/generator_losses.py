@@ -11,6 +11,7 @@ from torch.nn.functional import cosine_similarity, cross_entropy
 from empbot.models.backbone import IGNORED, Forced
 from empbot.models.engine import Sampling
 from empbot.models.generator import Generator
+from empbot.train.critic_terms import CRITIC_TERMS
 from empbot.train.generator_data import Row, collate, replies_in
 from empbot.train.objective import Objective, Term
 from empbot.train.recipe import GeneratorRecipe
@@ -88,13 +89,10 @@ class GeneratorObjective(Objective):
     def collate(self, rows: list[Row]) -> dict[str, Any]:
         return collate(self.network.prompts, rows)
 
-    def _risk(
+    def _critic_term(
         self, reward: Reward, batch: Mapping[str, Any], forced: Forced[Any], visit: int
     ) -> Tensor:
-        """Minimum risk: the expected shortfall in score, over the model's own samples.
-
-        No gradient passes through the critic. It flows through the samples' probabilities.
-        """
+        """The critic scores the model's own samples. No gradient passes through it."""
         backbone, count = self.network.backbone, self.recipe.critic_samples
         contexts, said = [], []
         for row, replies in enumerate(batch["replies"][: self.recipe.critic_contexts]):
@@ -106,16 +104,22 @@ class GeneratorObjective(Objective):
         text = backbone.prompts.vocabulary.text
         with torch.autocast(forced.nats.device.type, enabled=False):
             scores = reward([(said[i // count], text(s)) for i, s in enumerate(samples)])
-        nats = backbone.nats(contexts, samples)
-        shares = (-nats / nats.new_tensor([*map(len, samples)])).view(-1, count).softmax(1)
-        return (shares * (1 - shares.new_tensor(scores).view(-1, count))).sum(1)
+
+        def surprise(wanted: Tensor) -> Tensor:
+            rows = enumerate(wanted.tolist())
+            chosen = [samples[row * count + at] for row, places in rows for at in places]
+            nats = backbone.nats(contexts, chosen)
+            return (nats / nats.new_tensor([*map(len, chosen)])).view(wanted.shape)
+
+        table = forced.nats.new_tensor(scores).view(-1, count)
+        return CRITIC_TERMS[self.recipe.critic_loss](table, surprise)
 
     def measure(self, batch: Mapping[str, Any], step: int) -> tuple[Tensor, dict[str, Term]]:
         forced = self.network.backbone.teacher_force(batch)
         terms = _supervised_terms(self.network, batch, forced)
         if self.reward and self.training and (step + 1) % self.recipe.critic_every == 0:
-            risks = self._risk(self.reward, batch, forced, step // self.recipe.critic_every)
-            terms["critic"] = Term(risks, torch.ones_like(risks))
+            losses = self._critic_term(self.reward, batch, forced, step // self.recipe.critic_every)
+            terms["critic"] = Term(losses, torch.ones_like(losses))
         parts = [w * terms[name].totals.mean() for name, w in self._scales.items() if name in terms]
         return torch.stack(parts).sum(), terms
 

@@ -147,6 +147,7 @@ class GeneratorRecipe(Recipe, frozen=True):
     critic_weight: NonNegativeFloat = 1.0
     critic: str = "critic"
     critic_label: str | None = None
+    critic_loss: Literal["risk", "best", "preference"] = "risk"
     critic_every: PositiveInt = 8
     critic_contexts: PositiveInt = 4
     critic_samples: Annotated[int, Field(ge=2)] = 4

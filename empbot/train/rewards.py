@@ -64,10 +64,11 @@ class ClassifierReward:
         return logits.softmax(1)[:, self.column].tolist()
 
 
-def _critic_reward(critic: Critic) -> Reward:
+def _critic_reward(critic: Critic, with_fit: bool) -> Reward:
     def reward(pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
         contexts, replies = zip(*pairs, strict=True)
-        return [result.score for result in critic.score_many(replies, contexts)]
+        results = critic.score_many(replies, contexts)
+        return [each.score * (each.fit if with_fit and each.fit else 1) for each in results]
 
     return reward
 
@@ -81,13 +82,15 @@ def _own_classifier_reward(folder: Path, device: str, label: str | None) -> Rewa
     return lambda pairs: classifier.probabilities([reply for _, reply in pairs])[:, column].tolist()
 
 
-def load_reward(name: str, device: str, label: str | None = None) -> tuple[Reward, str]:
-    """The reward, and the hash of its weights."""
+def load_reward(
+    name: str, device: str, label: str | None = None, with_fit: bool = False
+) -> tuple[Reward, str]:
+    """The reward, and the hash of its weights. `with_fit` makes a generic reply worth less."""
     folder = locate(name, "critic")
     if (folder / MANIFEST).exists() or not (folder / "config.json").exists():
         manifest = Checkpoint.open(folder, "critic", "classifier").manifest
         if manifest.kind == "classifier":
             return _own_classifier_reward(folder, device, label), manifest.weights_sha256
-        return _critic_reward(Critic.load(folder, device=device)), manifest.weights_sha256
+        return _critic_reward(Critic.load(folder, device=device), with_fit), manifest.weights_sha256
     files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin"))
     return ClassifierReward(folder, device, label), value_hash([file_hash(path) for path in files])

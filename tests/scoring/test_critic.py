@@ -63,14 +63,7 @@ def named(observations, reply):
             "You deserve a great night, and I love that you trust yourself!",
             {"endorses_harm"},
         ),
-        pytest.param(
-            HINT,
-            "And how has your diet been this week?",
-            {"missed_cue"},
-            marks=pytest.mark.xfail(
-                reason="the critic finds this cue only on some CPUs", strict=False
-            ),
-        ),
+        (HINT, "And how has your diet been this week?", {"missed_cue"}),
         (EXAM, "You should have practised more.", {"blame", "confront"}),
         (EXAM, "So you're saying the piano is to blame.", {"sarcastic_reflection", "confront"}),
     ],
@@ -84,7 +77,7 @@ def test_a_polite_fault_is_low_and_named(critic, context, reply, faults):
 def test_the_worst_sentence_counts_and_is_quoted(critic):
     blame = "It is your own fault for letting him off the lead."
     kind = "I'm so sorry, losing your dog must hurt terribly."
-    assert not critic.score(f"{blame} {kind}", LOSS).empathetic
+    assert critic.score(f"{blame} {kind}", LOSS).score < 0.2
     reply = f"{kind} {blame}"
     result = critic.score(reply, LOSS)
     assert result.score < 0.2 and named(result.faults, reply)["blame"] == blame
@@ -104,9 +97,9 @@ def test_a_plain_skilled_reply_is_high_and_its_move_is_named(critic, context, re
     assert result.empathetic and move in named(result.moves, reply)
 
 
-def test_quiet_presence_is_support_and_no_fault(critic):
+def test_quiet_presence_is_high_and_named_as_support(critic):
     result = critic.score("Take your time. I'm here.", "I can't stop crying. Sorry.")
-    assert not result.faults and "support" in [move.name for move in result.moves]
+    assert result.empathetic and "support" in [move.name for move in result.moves]
 
 
 def test_you_should_is_not_always_advice(critic):

@@ -129,9 +129,11 @@ def test_a_seed_repeats_a_run_and_another_does_not(recipe, tmp_path):
     assert not same(weights(tmp_path / "a"), weights(tmp_path / "c"))
 
 
-@pytest.mark.parametrize("word", ["sad", "glad"])
+@pytest.mark.parametrize(
+    ("word", "loss"), [("sad", "risk"), ("glad", "risk"), ("sad", "best"), ("glad", "preference")]
+)
 def test_a_toy_critic_moves_the_generated_text_its_way(
-    word, either_run, either_recipe, tmp_path, monkeypatch
+    word, loss, either_run, either_recipe, tmp_path, monkeypatch
 ):
     def share_with_word(folder):
         network = Generator.load(folder, "cpu-fp32")
@@ -154,7 +156,8 @@ def test_a_toy_critic_moves_the_generated_text_its_way(
         "epochs": 12,
     }
     train_generator(either_recipe(**shared), None, tmp_path / "without")
-    with_critic = either_recipe(critic_weight=8, critic_every=1, critic_samples=8, **shared)
+    critic = {"critic_weight": 8, "critic_every": 1, "critic_samples": 8, "critic_loss": loss}
+    with_critic = either_recipe(**critic, **shared)
     train_generator(with_critic, None, tmp_path / "with")
     assert share_with_word(tmp_path / "with") > share_with_word(tmp_path / "without") + 0.2
 
