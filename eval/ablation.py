@@ -42,7 +42,7 @@ RUNS, READINGS = HERE.parent / "runs/ablation", HERE / "readings/ablation"
 Data = Annotated[Path, typer.Option(envvar="EMPBOT_DATA")]
 
 
-TRIED = {
+TRIED: dict[str, dict[str, Any]] = {
     f"{loss}_{weight}_{every}": {
         "critic_loss": loss,
         "critic_weight": weight,
@@ -56,7 +56,7 @@ TRIED = {
 }  # fmt: skip
 CHOSEN = ("risk_4_8", "best_4_2")
 """The setting of minimum risk, and the other loss, that gained most in wins and in sense."""
-ARMS = {
+ARMS: dict[str, dict[str, Any]] = {
     "lm": {"sentiment_weight": 0, "similarity_weight": 0, "critic_weight": 0},
     "sentiment": {"similarity_weight": 0, "critic_weight": 0},
     "similarity": {"critic_weight": 0},
@@ -99,8 +99,8 @@ app = typer.Typer()
 def _train(arm: str, seed: int) -> None:
     folder = RUNS / f"{arm}.{seed}"
     if not (folder / "model").exists():
-        command = [sys.executable, "-m", "empbot", "train", "generator", "--out", folder]
-        command += ["--config", HERE / "ablation.toml"]
+        command = [sys.executable, "-m", "empbot", "train", "generator", "--out", str(folder)]
+        command += ["--config", str(HERE / "ablation.toml")]
         command += [f"--set={name}={value}" for name, value in (ARMS[arm] | {"seed": seed}).items()]
         subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
 

@@ -27,7 +27,8 @@ def preference(scores: Tensor, surprise: Surprise) -> Tensor:
     """The best sample should be likelier than the worst, as far as their scores differ."""
     ends = scores.argsort(dim=1, stable=True)[:, [-1, 0]]
     (high, low), (better, worse) = scores.gather(1, ends).T, surprise(ends).T
-    return (high - low) * softplus(_SHARPNESS * (better - worse))
+    losses: Tensor = (high - low) * softplus(_SHARPNESS * (better - worse))
+    return losses
 
 
 CRITIC_TERMS = {term.__name__: term for term in (risk, best, preference)}
