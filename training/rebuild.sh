@@ -14,7 +14,7 @@ precision=(--set "precision=${PRECISION:-auto}")
 # Two processes, so a step has twice a recipe's batch_size.
 train() {
     OMP_NUM_THREADS=1 torchrun --nproc-per-node 2 --master-addr 127.0.0.1 \
-        -m empbot train "$1" --config "$2" --out "runs/$2" "${precision[@]}" "${@:3}"
+        -m empbot train "$1" --config "$2" --out "runs/${run_name:-$2}" "${precision[@]}" "${@:3}"
 }
 
 ship() {
@@ -25,7 +25,7 @@ ship() {
 train critic critic
 ship critic
 
-train critic training/paper/critic.toml --out runs/paper-critic
+run_name=paper-critic train critic training/paper/critic.toml
 train generator paper --critic runs/paper-critic
 ship paper
 

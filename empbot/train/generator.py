@@ -16,6 +16,7 @@ from empbot.train.generator_data import Row, encode, load_turns
 from empbot.train.generator_losses import GeneratorObjective
 from empbot.train.generator_start import generator_start
 from empbot.train.recipe import GeneratorRecipe
+from empbot.train.resume import begun_with
 from empbot.train.rewards import load_reward
 from empbot.train.run import choose_precision, fit, is_main_process, say
 
@@ -32,9 +33,18 @@ def _drop_empty_claims(manifest: Manifest, recipe: GeneratorRecipe) -> None:
         manifest.results.pop("validation_polarity_accuracy", None)
 
 
+def _as_begun(recipe: GeneratorRecipe, folder: Path) -> GeneratorRecipe:
+    """A run from before there was a `critic_loss` resumes with the defaults of its time."""
+    if not (before := begun_with(folder)) or "critic_loss" in before:
+        return recipe
+    unset = recipe.FORMAT_1_DEFAULTS.keys() - recipe.model_fields_set
+    return recipe.model_copy(update={name: recipe.FORMAT_1_DEFAULTS[name] for name in unset})
+
+
 def train_generator(
     recipe: GeneratorRecipe, data: Path | None, folder: Path, reading: ReadOptions = AUTOMATIC
 ) -> None:
+    recipe = _as_begun(recipe, folder)
     train_turns, validation_turns = load_turns(recipe, data, reading)
     if not train_turns or not validation_turns:
         raise EmpbotError("the data has no listener turns to train or validate on")

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -19,7 +19,7 @@ from pydantic import (
 from empbot.errors import EmpbotError, first_line
 from empbot.models.prompts import Choosing
 
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 _PACKAGE = Path(__file__).resolve().parent.parent
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -42,7 +42,7 @@ def _find(path: Path, only_folders: bool) -> Path:
     return shipped[path.name]
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path, format_1_defaults: Mapping[str, object]) -> dict[str, Any]:
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -51,12 +51,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise EmpbotError(f"{path} is not valid TOML: {first_line(error)}") from error
     if not fields:
         raise EmpbotError(f"the recipe {path} is empty")
-    if (version := fields.pop("format_version", RECIPE_VERSION)) != RECIPE_VERSION:
+    if (version := fields.pop("format_version", 1)) not in (1, RECIPE_VERSION):
         raise EmpbotError(
-            f"{path} has format_version {version!r}, and this empbot reads {RECIPE_VERSION};"
+            f"{path} has format_version {version!r}, and this empbot reads 1 and {RECIPE_VERSION};"
             " correct it, or upgrade"
         )
-    return fields
+    return fields if version == RECIPE_VERSION else {**format_1_defaults, **fields}
 
 
 def _beside(folder: Path, value: object) -> object:
@@ -72,6 +72,9 @@ def _beside(folder: Path, value: object) -> object:
 
 class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     """The settings of every trainer. docs/training.md describes each."""
+
+    FORMAT_1_DEFAULTS: ClassVar[Mapping[str, object]] = {}
+    """Those that differ from today's. A recipe of that format keeps them."""
 
     base_model: str
     init: str | None = None
@@ -103,7 +106,7 @@ class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     @classmethod
     def read(cls, path: Path | None, overrides: Mapping[str, object]) -> Self:
         path = path and _find(path, issubclass(cls, SafetyModelRecipe))
-        fields = _read_toml(path) if path else {}
+        fields = _read_toml(path, cls.FORMAT_1_DEFAULTS) if path else {}
         if path:
             for name in cls.file_settings() & fields.keys():
                 fields[name] = _beside(path.parent, fields[name])
@@ -130,6 +133,13 @@ class Recipe(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
 
 
 class GeneratorRecipe(Recipe, frozen=True):
+    FORMAT_1_DEFAULTS: ClassVar[Mapping[str, object]] = {
+        "critic_loss": "risk",
+        "critic_weight": 1.0,
+        "critic_every": 8,
+        "critic_samples": 4,
+    }
+
     base_model: str = "google/flan-t5-base"
     top_layers: PositiveInt | None = None
     system_prompt: str | None = None
@@ -144,13 +154,13 @@ class GeneratorRecipe(Recipe, frozen=True):
     sentiment_weight: NonNegativeFloat = 0.4
     similarity_weight: NonNegativeFloat = 0.4
     emotion_weight: NonNegativeFloat = 0.0
-    critic_weight: NonNegativeFloat = 1.0
+    critic_weight: NonNegativeFloat = 4.0
     critic: str = "critic"
     critic_label: str | None = None
-    critic_loss: Literal["risk", "best", "preference"] = "risk"
-    critic_every: PositiveInt = 8
+    critic_loss: Literal["risk", "best", "preference"] = "best"
+    critic_every: PositiveInt = 2
     critic_contexts: PositiveInt = 4
-    critic_samples: Annotated[int, Field(ge=2)] = 4
+    critic_samples: Annotated[int, Field(ge=2)] = 8
     choosing: Choosing | None = None
 
 

@@ -41,6 +41,17 @@ def _lock(folder: Path) -> None:
     _held_locks[path] = lock
 
 
+def begun_with(folder: Path) -> dict[str, Any]:
+    """The identity of the run in `folder`. It is empty until that run has saved something."""
+    path = folder / _IDENTITY
+    if not (path.exists() and (_snapshots(folder) or (folder / RUN_MODEL).exists())):
+        return {}
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise EmpbotError(f"{path} is damaged; choose another --out") from error
+
+
 def claim(folder: Path, identity: dict[str, Any]) -> None:
     """Starts a run in `folder`, or checks that the run already there is this one."""
     path = folder / _IDENTITY
@@ -48,18 +59,15 @@ def claim(folder: Path, identity: dict[str, Any]) -> None:
     if not is_run and folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise EmpbotError(f"{folder} exists and is not a training run; choose another --out")
     _lock(folder)
-    if path.exists() and (_snapshots(folder) or (folder / RUN_MODEL).exists()):
-        try:
-            before = dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise EmpbotError(f"{path} is damaged; choose another --out") from error
-        # A setting that a later release adds is absent from an older run, and changes nothing.
-        if changed := [key for key in identity if before.get(key, identity[key]) != identity[key]]:
-            raise EmpbotError(
-                f"cannot resume {folder}: {', '.join(changed)} changed since it began;"
-                " restore that, or choose another --out"
-            )
-    write_text(path, json.dumps(identity, indent=2))
+    before = begun_with(folder)
+    # A setting that a later release adds is absent from an older run, and changes nothing.
+    if changed := [key for key in identity if before.get(key, identity[key]) != identity[key]]:
+        raise EmpbotError(
+            f"cannot resume {folder}: {', '.join(changed)} changed since it began;"
+            " restore that, or choose another --out"
+        )
+    if not before:
+        write_text(path, json.dumps(identity, indent=2))
 
 
 def _snapshots(folder: Path) -> list[Path]:

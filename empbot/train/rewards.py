@@ -68,7 +68,9 @@ def _critic_reward(critic: Critic, with_fit: bool) -> Reward:
     def reward(pairs: Sequence[tuple[Sequence[str], str]]) -> list[float]:
         contexts, replies = zip(*pairs, strict=True)
         results = critic.score_many(replies, contexts)
-        return [each.score * (each.fit if with_fit and each.fit else 1) for each in results]
+        return [
+            each.score * (each.fit if with_fit and each.fit is not None else 1) for each in results
+        ]
 
     return reward
 

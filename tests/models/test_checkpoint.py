@@ -70,7 +70,8 @@ def test_each_shipped_model_matches_its_recipe_and_its_published_figures(name):
     manifest = Checkpoint.open(name, *shapes).manifest
     shape = {"safety": SafetyRecipe, "guard": GuardRecipe}.get(name, shapes[manifest.kind])
     recipe = shape.read(Path(name), {})
-    assert all(recipe.record()[key] == manifest.recipe[key] for key in recipe.model_fields_set)
+    trained_with = shape.FORMAT_1_DEFAULTS | manifest.recipe
+    assert all(recipe.record()[key] == trained_with[key] for key in recipe.model_fields_set)
     figures = json.loads((ROOT / "eval" / "results" / f"{name}.json").read_text())
     assert figures["weights_sha256"] == manifest.weights_sha256
 

@@ -171,7 +171,7 @@ def test_a_classifier_as_critic_is_used_recorded_and_never_changed(
     train_generator(recipe(critic_weight=1, critic_every=1), None, tmp_path / "run")
     assert same(before, reward.model.state_dict())
     assert all(parameter.grad is None for parameter in reward.model.parameters())
-    assert 0 < read_jsonl(tmp_path / "run" / "log.jsonl")[0]["critic"] < 1
+    assert read_jsonl(tmp_path / "run" / "log.jsonl")[0]["critic"] > 0
     assert manifest(tmp_path / "run")["critic_sha256"] == digest
 
 
@@ -209,6 +209,18 @@ def test_resume_skips_a_half_written_snapshot_and_reaches_the_same_weights(
     train_generator(settings, None, tmp_path / "killed")
     assert "checkpoint-6" in capsys.readouterr().err
     assert same(weights(tmp_path / "whole"), weights(tmp_path / "killed"), tolerance=1e-6)
+
+
+def test_a_run_from_before_critic_loss_resumes_with_the_defaults_of_its_time(recipe, tmp_path):
+    train_generator(recipe(critic_loss="risk", critic_every=8, critic_samples=4), None, tmp_path)
+    with pytest.raises(EmpbotError, match="critic_loss, critic_every, critic_samples changed"):
+        train_generator(recipe(), None, tmp_path)
+    identity = json.loads((tmp_path / "run.json").read_bytes())
+    del identity["critic_loss"]
+    (tmp_path / "run.json").write_text(json.dumps(identity))
+    for _ in range(2):
+        train_generator(recipe(), None, tmp_path)
+        assert manifest(tmp_path)["recipe"]["critic_loss"] == "risk"
 
 
 def test_resume_refuses_changed_data(tiny_run, recipe, dialogues, tmp_path):

@@ -17,6 +17,25 @@ def test_flags_override_the_file_and_paths_are_relative_to_it(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("version", "expected"),
+    [
+        ("format_version = 2", ("best", 4, 5, 8)),
+        ("format_version = 1", ("risk", 1, 5, 4)),
+        ("", ("risk", 1, 5, 4)),
+    ],
+)
+def test_a_recipe_has_the_critics_defaults_of_its_format(tmp_path, version, expected):
+    (path := tmp_path / "recipe.toml").write_text(f"{version}\ncritic_every = 5")
+    read = GeneratorRecipe.read(path, {})
+    assert (
+        read.critic_loss,
+        read.critic_weight,
+        read.critic_every,
+        read.critic_samples,
+    ) == expected
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("epoch = 2", "did you mean 'epochs'"),
