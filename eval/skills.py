@@ -1,6 +1,6 @@
 """`assess` on three rated data sets: python eval/skills.py -o eval/results/skills.json
 
-With -o it also writes the counselling rates that the HTML report shows.
+With -o and the default critic it also writes the counselling rates that the HTML report shows.
 """
 
 import json
@@ -115,10 +115,11 @@ def as_recognised(rated: Rated) -> Rated:
 
 def main(
     data: Annotated[Path, typer.Option(envvar="EMPBOT_DATA")],
+    model: str = "critic",
     validation: Annotated[bool, typer.Option(help="Use the split that may guide choices.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o")] = None,
 ) -> None:
-    critic = Critic.load()
+    critic = Critic.load(model)
 
     def run(conversations: list[Rated]) -> Results:
         tracked = progress(conversations, "Assessing")
@@ -134,7 +135,7 @@ def main(
     unseen, casaa = run(held_out), run(rated_conversations.casaa(data))
     chats = run(rated_conversations.empathetic_conversations(data))
     figures: dict[str, Any] = {
-        "weights_sha256": Checkpoint.open("critic", "critic").manifest.weights_sha256,
+        "weights_sha256": Checkpoint.open(model, "critic").manifest.weights_sha256,
         "annomi_test": compared(unseen, [1], [5]),
         "annomi_test_unpunctuated": compared(run([*map(as_recognised, held_out)]), [1], [5]),
         "annomi_test_openings": compared(run([*map(opening, held_out)]), [1], [5]),
@@ -146,6 +147,7 @@ def main(
     print(text := json.dumps(figures, indent=2))
     if output:
         write_text(output, text + "\n")
+    if output and model == "critic":
         reference = {quality: figures["annomi_test"][quality] for quality in ("high", "low")}
         write_text(REFERENCE, json.dumps(reference, indent=2) + "\n")
 
