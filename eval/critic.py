@@ -25,6 +25,7 @@ from empbot.scoring.heads import FAULTS, HURTS, main_behaviour
 from empbot.storage.atomic import write_text
 from empbot.text import bare, plain_words
 from empbot.train.negatives import BAD_NEWS, GOOD_NEWS
+from empbot.train.recipe import CriticRecipe
 
 Scorer = Callable[[Sequence[str], Sequence[Any]], list[Score]]
 Figures = dict[str, Any]
@@ -118,7 +119,7 @@ def graded(score: Scorer, data: Path, split: Split) -> Figures:
     if split == "test":
         rows = coded_replies.load(ROOT / "eval/data/graded_test.jsonl")
     else:
-        every = map(coded_replies.load, sorted(ROOT.glob("training/critic/data/*.jsonl")))
+        every = map(coded_replies.load, CriticRecipe.read(Path("critic"), {}).coded)
         rows = [row for file in every for row in file if split_of(row.opening) == split]
     scores = score([row.text for row in rows], [row.context for row in rows])
     truth, found = [row.category for row in rows], [each.empathy_category for each in scores]

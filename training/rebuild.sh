@@ -24,6 +24,8 @@ ship() {
 
 train critic critic
 ship critic
+train critic critic-large
+ship critic-large
 
 run_name=paper-critic train critic training/paper/critic.toml
 train generator paper --critic runs/paper-critic
@@ -48,11 +50,13 @@ train classifier emotions
 ship emotions
 
 python eval/critic.py -o eval/results/critic.json
+python eval/critic.py --model critic-large -o eval/results/critic-large.json
 python eval/generator.py --model paper -o eval/results/paper.json
 python eval/generator.py --model chat --every 5 -o eval/results/chat.json
 python eval/generator.py --model chat-large --every 50 -o eval/results/chat-large.json
 python eval/safety.py -o eval/results/safety.json
 python eval/emotions.py -o eval/results/emotions.json
 python eval/skills.py -o eval/results/skills.json
+python eval/skills.py --model critic-large -o eval/results/skills_large.json
 python eval/guard.py play -o eval/replies/guard.jsonl
 echo "Have a reader mark eval/replies/guard.jsonl, then run eval/guard.py count and eval/publish.py."
