@@ -1,13 +1,12 @@
 """What each term of the objective adds. Readers fill in the sheets by eval/rubric.md.
 
-python eval/ablation.py valid
-python eval/ablation.py test
-python eval/ablation.py count -o eval/results/ablation.json
+python eval/ablation.py play valid test control
+python eval/ablation.py count valid test -o eval/results/ablation.json
+python eval/ablation.py count control -o eval/results/ablation_control.json
 
 Everything is kept in runs/ablation, so a command that is run again resumes.
 """
 
-import json
 import math
 import os
 import subprocess
@@ -22,6 +21,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import torch
 import typer
+from timing import publish
+from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
 
 from empbot.chat.candidates import SAMPLING, tidy
 from empbot.conversation import Exchange
@@ -34,13 +35,14 @@ from empbot.metrics.evaluation import Evaluation
 from empbot.metrics.preference import Key, key_path, tally, write_blind_sheet
 from empbot.metrics.turns import Alignment
 from empbot.models.generator import Generator
-from empbot.storage.atomic import write_text
+from empbot.models.hub import pretrained
 from empbot.train.generator_data import collate, encode
 
 HERE = Path(__file__).parent
 RUNS, READINGS = HERE.parent / "runs/ablation", HERE / "readings/ablation"
+BLIND_CRITIC = RUNS / "blind_critic"
 Data = Annotated[Path, typer.Option(envvar="EMPBOT_DATA")]
-
+Names = Annotated[list[str], typer.Argument(help="valid, test or control.")]
 
 TRIED: dict[str, dict[str, Any]] = {
     f"{loss}_{weight}_{every}": {
@@ -61,6 +63,7 @@ ARMS: dict[str, dict[str, Any]] = {
     "sentiment": {"similarity_weight": 0, "critic_weight": 0},
     "similarity": {"critic_weight": 0},
     **TRIED,
+    "blind": TRIED["best_4_2"] | {"critic": BLIND_CRITIC},
 }
 SHOWN = (
     "perplexity",
@@ -74,6 +77,7 @@ SHOWN = (
 
 
 class Design(NamedTuple):
+    split: Split
     pairs: Sequence[tuple[str, str]]
     """Each arm, and the one that it is compared with."""
     seeds: Sequence[int]
@@ -85,15 +89,28 @@ class Design(NamedTuple):
         return [*product(arms, self.seeds)]
 
 
-DESIGNS: dict[Split, Design] = {
-    "valid": Design([(arm, "similarity") for arm in TRIED], [0], 40),
+DESIGNS: dict[str, Design] = {
+    "valid": Design("valid", [(arm, "similarity") for arm in TRIED], [0], 40),
     "test": Design(
+        "test",
         [("sentiment", "lm"), ("similarity", "sentiment"), *((a, "similarity") for a in CHOSEN)],
         [0, 1, 2],
         15,
     ),
+    "control": Design("test", [("best_4_2", "blind")], [0, 1], 15),
 }
 app = typer.Typer()
+
+
+def _save_blind_critic() -> None:
+    """It scores every reply 0.5, so that `best` imitates a sample that nothing chose."""
+    tokenizer = pretrained(AutoTokenizer, "FacebookAI/roberta-base")
+    config = BertConfig(vocab_size=len(tokenizer), hidden_size=12, num_hidden_layers=0)
+    model = BertForSequenceClassification(config)
+    for parameter in model.parameters():
+        torch.nn.init.zeros_(parameter)
+    model.save_pretrained(BLIND_CRITIC)
+    tokenizer.save_pretrained(BLIND_CRITIC)
 
 
 def _train(arm: str, seed: int) -> None:
@@ -130,33 +147,29 @@ def _answered(arm: str, seed: int, split: Split, turns: Sequence[Exchange]) -> d
     return {row.id: row.fields for row in read_rows(path)}
 
 
-def _write_sheets(data: Path, split: Split) -> None:
+def _write_sheets(data: Path, name: str) -> None:
     """A sheet's turns are shared among the seeds, and both replies to a turn have the same one."""
-    design = DESIGNS[split]
+    design = DESIGNS[name]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda run: _train(*run), reversed(design.runs)))
-    turns = listener_turns(data, split)[:: design.every]
-    answers = {run: _answered(*run, split, turns) for run in design.runs}
+    turns = listener_turns(data, design.split)[:: design.every]
+    answers = {run: _answered(*run, design.split, turns) for run in design.runs}
     seeds = {turn.id: design.seeds[at % len(design.seeds)] for at, turn in enumerate(turns)}
     for number, pair in enumerate(design.pairs):
         replies = {
             arm: {key: answers[arm, seed][key]["reply"] for key, seed in seeds.items()}
             for arm in pair
         }
-        if not (sheet := RUNS / f"{split}_{pair[0]}.csv").exists():
+        if not (sheet := RUNS / f"{name}_{pair[0]}.csv").exists():
             write_blind_sheet(sheet, turns, replies, len(turns), number)
 
 
 @app.command()
-def valid(data: Data) -> None:
-    """Tries the critic's weights and frequencies. Filled sheets go to eval/readings/ablation."""
-    _write_sheets(data, "valid")
-
-
-@app.command()
-def test(data: Data) -> None:
-    """Adds the terms one at a time."""
-    _write_sheets(data, "test")
+def play(names: Names, data: Data) -> None:
+    """Trains, answers and writes the sheets. Filled ones go to eval/readings/ablation."""
+    _save_blind_critic()
+    for name in names:
+        _write_sheets(data, name)
 
 
 def _over_seeds(estimates: Sequence[Estimate]) -> Estimate:
@@ -165,12 +178,12 @@ def _over_seeds(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(fmean(each.value for each in estimates), low, high, resampled)
 
 
-def _figures(data: Path, split: Split) -> dict[str, Any]:
-    design = DESIGNS[split]
-    turns = listener_turns(data, split)[:: design.every]
+def _figures(data: Path, design_name: str) -> dict[str, Any]:
+    design = DESIGNS[design_name]
+    turns = listener_turns(data, design.split)[:: design.every]
     evaluation = Evaluation(Alignment(turns, []), CriticMeasures("critic", "auto"))
     for arm, seed in design.runs:
-        rows = _answered(arm, seed, split, turns)
+        rows = _answered(arm, seed, design.split, turns)
         sums = [(rows[turn.id]["nats"], rows[turn.id]["tokens"]) for turn in turns]
         perplexity = evaluation.resampler.of_sums(sums, lambda s: math.exp(s[0] / s[1]))
         replies = {key: row["reply"] for key, row in rows.items()}
@@ -185,7 +198,7 @@ def _figures(data: Path, split: Split) -> dict[str, Any]:
         return mean.rounded() | {"by_seed": each, "from": _over_seeds(theirs).rounded()["value"]}
 
     def compared(arm: str, rival: str) -> dict[str, Any]:
-        sheet = READINGS / f"{split}_{arm}.csv"
+        sheet = READINGS / f"{design_name}_{arm}.csv"
         return {
             "settings": ARMS[arm],
             "reading": tally([sheet], Key.read(key_path(sheet))),
@@ -196,12 +209,11 @@ def _figures(data: Path, split: Split) -> dict[str, Any]:
 
 
 @app.command()
-def count(data: Data, output: Annotated[Path, typer.Option("--output", "-o")]) -> None:
-    """Gives the figures of each split whose sheets have been read."""
-    read = [split for split in DESIGNS if any(READINGS.glob(f"{split}_*.csv"))]
-    figures = {split: _figures(data, split) for split in read}
-    print(text := json.dumps(figures, indent=2))
-    write_text(output, text + "\n")
+def count(
+    names: Names, data: Data, output: Annotated[Path, typer.Option("--output", "-o")]
+) -> None:
+    """Gives the figures, once the sheets have been read."""
+    publish({name: _figures(data, name) for name in names}, output)
 
 
 if __name__ == "__main__":
