@@ -39,6 +39,9 @@ _FREE_TO_CHANGE = {
     "opening_alarms", "calm_alarms", "near_miss_alarms", "false_crises", "alert_factor",
     "false_releases", "false_approvals", "false_cheers", "false_clinging",
 }  # fmt: skip
+# Were DDP the last to hold a gloo group, it would wait for the group's threads while holding the
+# GIL, which they need to free their tensors. That can hang a finished run.
+_finished_groups: list[object] = []
 
 
 def is_main_process() -> bool:
@@ -220,6 +223,7 @@ def fit(
             finally:
                 report.bar.stop()
     if torch.distributed.is_initialized():
+        _finished_groups.append(torch.distributed.group.WORLD)
         torch.distributed.destroy_process_group()
 
     restore_tensors(objective.network, load_file(folder / BEST_WEIGHTS), folder)
