@@ -66,7 +66,7 @@ def claim(folder: Path, identity: dict[str, Any]) -> None:
             f"cannot resume {folder}: {', '.join(changed)} changed since it began;"
             " restore that, or choose another --out"
         )
-    if not before:
+    if not before:  # What a run's first identity lacks tells which release began it.
         write_text(path, json.dumps(identity, indent=2))
 
 

@@ -168,10 +168,11 @@ def test_a_classifier_as_critic_is_used_recorded_and_never_changed(
     reward, digest = rewards.load_reward(classifier(), "cpu")
     before = {name: value.clone() for name, value in reward.model.state_dict().items()}
     monkeypatch.setattr(training, "load_reward", lambda *_: (reward, digest))
-    train_generator(recipe(critic_weight=1, critic_every=1), None, tmp_path / "run")
+    settings = recipe(critic_loss="risk", critic_weight=1, critic_every=1)
+    train_generator(settings, None, tmp_path / "run")
     assert same(before, reward.model.state_dict())
     assert all(parameter.grad is None for parameter in reward.model.parameters())
-    assert read_jsonl(tmp_path / "run" / "log.jsonl")[0]["critic"] > 0
+    assert 0 < read_jsonl(tmp_path / "run" / "log.jsonl")[0]["critic"] < 1
     assert manifest(tmp_path / "run")["critic_sha256"] == digest
 
 
